@@ -3,7 +3,7 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -22,10 +22,17 @@ from setpoint.crds.base import (
 from setpoint.crds.bucket.spec import BUCKET
 from setpoint.crds.key import KEY
 from setpoint.crds.kind import Derivation, DerivedName, Kind
-from setpoint.crds.outside_access import ARN_FIELDS, Action, KeyARN, Resource, named_resources
+from setpoint.crds.outside_access import (
+    ARN_FIELDS,
+    Action,
+    KeyARN,
+    Resource,
+    entries_in,
+    named_resources,
+)
 from setpoint.crds.queue import QUEUE
 from setpoint.crds.references import KeyPermission, Permission, ReferenceField
-from setpoint.crds.rules import Check, Rule, has, one_of
+from setpoint.crds.rules import Check, Fault, Rule, between_entries, has, one_of
 from setpoint.crds.shared import TAG_RULES, AccountRef, Tags
 from setpoint.crds.sharing import BucketVerb, KeyVerb, Prefix, QueueVerb, TopicVerb
 from setpoint.crds.topic import TOPIC
@@ -64,20 +71,29 @@ def _verbs_rule(field: str, kind: Kind) -> Rule:
     return Rule(has(field).implies(_uses_only(verbs)), message, "to")
 
 
-def _have_one_stem_each(spec: Json) -> bool:
-    """Says whether every stem that an `as` gives is one target's alone."""
-    chosen, targets = set(), defaultdict(set)
-    for entry in (item for item in as_list(spec.get("allow")) if isinstance(item, dict)):
+def _shared_stems(spec: Json) -> Iterator[Fault]:
+    """Yields each entry whose `as` is also the stem of another target's variables."""
+    first_entries: dict[str, dict[object, int]] = defaultdict(dict)  # By stem, then by target.
+    chosen = []
+    for index, entry in entries_in(spec):
         for field in (field for field in _TARGETS if isinstance(entry.get(field), dict)):
             stem = str(entry.get("as") or stem_of(str(entry[field].get("name"))))
-            targets[stem].add((field, json.dumps(entry[field], sort_keys=True, default=str)))
-            chosen |= {stem} if "as" in entry else set()
-    return all(len(targets[stem]) == 1 for stem in chosen)
+            target = field, json.dumps(entry[field], sort_keys=True, default=str)
+            first_entries[stem].setdefault(target, index)
+            if "as" in entry:
+                chosen.append((index, stem, target))
+    for index, stem, target in chosen:
+        rivals = (at for other, at in first_entries[stem].items() if other != target)
+        if (rival := next(rivals, None)) is not None:
+            message = f"spec.allow[{rival}] has another target with the stem {stem}"
+            yield ("allow", index, "as"), f"{message}: give one of the two another `as`"
 
 
 def _has_few_pairs(spec: Json) -> bool:
-    entries = (item for item in as_list(spec.get("allow")) if isinstance(item, dict))
-    pairs = (len(as_list(e.get("actions"))) * len(as_list(e.get("resources"))) for e in entries)
+    pairs = (
+        len(as_list(entry.get("actions"))) * len(as_list(entry.get("resources")))
+        for _, entry in entries_in(spec)
+    )
     return sum(pairs) <= _MOST_PAIRS
 
 
@@ -183,11 +199,7 @@ class AccessSpec(Model):
             f"has more than {_MOST_PAIRS:,} pairs of an action and a resource: use wildcards",
             "allow",
         ),
-        Rule(
-            Check(None, _have_one_stem_each),
-            "two targets have one stem for their variables: give one of them another `as`",
-            "allow",
-        ),
+        between_entries(_shared_stems),
     )
 
 

@@ -58,9 +58,15 @@ class Grantable(Model):
     """ARNs, with `*`, `?`, `{namespace}`, `$(region)` and `$(accountID)`."""
 
 
+def entries_in(spec: Json) -> Iterator[tuple[int, Json]]:
+    """Yields each entry of an Access's `allow`, with its index. The spec need not be valid."""
+    numbered = enumerate(as_list(spec.get("allow")))
+    return ((index, entry) for index, entry in numbered if isinstance(entry, dict))
+
+
 def named_resources(spec: Json) -> Iterator[str]:
     """Yields the name in each ARN of an Access's entries. The spec need not be valid."""
-    for entry in (item for item in as_list(spec.get("allow")) if isinstance(item, dict)):
+    for _, entry in entries_in(spec):
         for arn in (*map(entry.get, ARN_FIELDS), *as_list(entry.get("resources"))):
             if isinstance(arn, str) and (name := resource_name(arn)):
                 yield name

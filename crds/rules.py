@@ -1,7 +1,7 @@
 """Rules between fields, each written once and run twice: as CEL by the API server, and here."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any
@@ -29,11 +29,33 @@ class Check:
         return ~self | other
 
 
+Fault = tuple[tuple[str | int, ...], str]
+"""A path below the mapping that a rule is about, and what is wrong there."""
+
+
 @dataclass(frozen=True)
 class Rule:
+    """A check, with the message for a mapping that fails it and the field to blame."""
+
     check: Check
     message: str
     field: str = ""
+    find_faults: Callable[[Any], Iterable[Fault]] | None = None
+    """Finds the list entries to blame, each with a message of its own."""
+
+    def faults(self, value: Any) -> Iterable[Fault]:
+        """Returns what is wrong with a mapping that fails the check."""
+        if self.find_faults:
+            return self.find_faults(value)
+        return [((self.field,) if self.field else (), self.message)]
+
+
+def between_entries(find_faults: Callable[[Any], Iterable[Fault]]) -> Rule:
+    """Returns a rule that compares a list's entries, and names those that clash.
+
+    It has no CEL, since comparing every pair is past the API server's budget.
+    """
+    return Rule(Check(None, lambda v: not any(find_faults(v))), "", find_faults=find_faults)
 
 
 def lookup(value: Any, path: str) -> Any:

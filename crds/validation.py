@@ -158,8 +158,8 @@ def _broken(rules: tuple[Rule, ...], value: Json, path: Path) -> Iterator[Proble
         # A value of the wrong type is reported as that, and says nothing about the rule.
         with suppress(TypeError, AttributeError, KeyError):
             if not rule.check.holds(value):
-                where = (*path, rule.field) if rule.field else path
-                yield Problem(where, rule.message, beyond_schema=rule.check.cel is None)
+                for where, message in rule.faults(value):
+                    yield Problem((*path, *where), message, beyond_schema=rule.check.cel is None)
 
 
 def _repeated_ids(items: list[Any], path: Path) -> Iterator[Problem]:

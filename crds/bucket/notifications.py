@@ -1,6 +1,6 @@
 """A bucket's event notifications."""
 
-from itertools import combinations
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -15,7 +15,7 @@ from setpoint.crds.base import (
     Text,
     TopicARN,
 )
-from setpoint.crds.rules import Check, Rule, matches, one_of
+from setpoint.crds.rules import Fault, Rule, between_entries, matches, one_of
 
 _Event = Annotated[
     str,
@@ -93,15 +93,17 @@ class _Match:
         )
 
 
-def _none_overlap(spec: Any) -> bool:
-    pairs = combinations(map(_Match, spec.get("notifications", ())), 2)
-    return not any(first.overlaps(other) for first, other in pairs)
+def _overlaps(spec: Any) -> Iterator[Fault]:
+    """Yields each notification that matches an event and a key which an earlier one matches."""
+    all_matches = list(map(_Match, spec.get("notifications", ())))
+    for index, match in enumerate(all_matches):
+        if clashes := [at for at in range(index) if match.overlaps(all_matches[at])]:
+            message = (
+                f"matches the same event and key as spec.notifications[{clashes[0]}], which S3 "
+                "refuses: give the two prefixes or suffixes that exclude each other, or fan out "
+                "through a Topic"
+            )
+            yield ("notifications", index), message
 
 
-# Comparing every pair of events of every pair of entries is past the API server's CEL budget.
-NO_OVERLAP = Rule(
-    Check(None, _none_overlap),
-    "two notifications match the same event and key, which S3 refuses: give them prefixes or "
-    "suffixes that exclude each other, or fan out through a Topic",
-    "notifications",
-)
+NO_OVERLAP = between_entries(_overlaps)

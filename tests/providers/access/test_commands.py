@@ -76,7 +76,7 @@ def test_plan_shows_a_new_roles_policy_and_a_service_account_that_is_taken(run):
         (
             {"allow": [allow("Queue", "a", "send", **{"as": "B"}), allow("Queue", "b", "send")]},
             [],
-            "two targets have one stem",
+            "spec.allow[0].as: spec.allow[1] has another target with the stem B",
         ),
         ({"allow": [{"to": ["send"]}]}, [], "set exactly one of"),
         (
