@@ -11,6 +11,7 @@ from setpoint.providers.aws.s3.setting import BucketSetting
 from setpoint.providers.errors import Permanent
 from setpoint.providers.policy.exposure.facts import Fact, Names
 from setpoint.providers.policy.exposure.resources import in_fields
+from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.state import Arn, Desired
 
 _DESTINATIONS = {
@@ -84,6 +85,13 @@ class Notifications(_Part):
                 continue
             raise Permanent(Stalled.INVALID_SPEC, f"S3 cannot notify {arn.name}, which {problem}.")
         return super().wanted(value, desired)
+
+    def refusals(self, value: Any, spec: Json, name: str) -> Iterator[Refusal]:
+        ids = [notification.get("id") for notification in value]
+        for index, given in enumerate(ids):
+            if given and (first := ids.index(given)) < index:
+                message = f"spec.notifications[{first}] has this id too: choose another"
+                yield Refusal((index, "id"), message, ask_aws=True)
 
     def same(self, goal: Any, observed: Any) -> bool:
         # S3 makes up the ids that are left out.

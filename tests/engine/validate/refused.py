@@ -2,6 +2,7 @@
 
 ROLE = "arn:aws:iam::111122223333:role/r"
 ACTIONS = {"s3": "s3:DeleteBucket", "sqs": "sqs:PurgeQueue", "sns": "sns:Publish"}
+QUEUE = "arn:aws:sqs:us-east-1:123456789012:events"
 COPY = {"bucketARN": "arn:aws:s3:::copy"}
 COLD = {"days": 30, "storageClass": "GLACIER"}
 
@@ -77,6 +78,16 @@ REFUSED = {
         "corsRules[0].allowedOrigins[0]",
     ),
     "index in a folder": ("Bucket", {"website": {"indexDocument": "a/b"}}, "website.indexDocument"),
+    "one notification id twice": (
+        "Bucket",
+        {
+            "notifications": [
+                {"id": "a", "events": [f"s3:Object{event}:*"], "queueARN": QUEUE}
+                for event in ("Created", "Removed")
+            ]
+        },
+        "notifications[1].id",
+    ),
     "one priority twice": (
         "Bucket",
         replication({}, {"priority": 0}),
