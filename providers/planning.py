@@ -106,7 +106,7 @@ def _step(
     found = refusals(provider, desired, {name: new})
     if any(refusal.holds_back for refusal in found):
         return Step(name, error=error_for(found))
-    risk, reset = setting.risk(old, new), name in desired.reset
+    risk, reset = setting.risk_at(desired.target, old, new), name in desired.reset
     return Step(name, old, new, risk=risk, awaited=awaited, reset=reset, refusals=found)
 
 

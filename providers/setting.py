@@ -2,12 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, Final, Generic, TypeVar
+from typing import Any, Final, Generic, TypeVar, final
 
 from setpoint.crds.base import Json
 from setpoint.providers.policy.exposure.facts import Fact
 from setpoint.providers.policy.preflight.refusal import Refusal
-from setpoint.providers.state import Desired, Risk, Step
+from setpoint.providers.state import Desired, Risk, Step, Target
 
 R = TypeVar("R")
 
@@ -111,9 +111,18 @@ class Setting(ABC, Generic[R]):
         """Says whether AWS's value means the same as the goal."""
         return bool(goal == observed)
 
+    def in_effect(self, value: Any, target: Target) -> Any:
+        """Returns what AWS enforces under a value, if it puts a default in the place of none."""
+        return value
+
     def risk(self, old: Any, new: Any) -> Risk | None:
-        """Returns what this change endangers, if anything. `plan` marks it."""
+        """Returns what a change between two values in effect endangers. `plan` marks it."""
         return None
+
+    @final
+    def risk_at(self, target: Target, old: Any, new: Any) -> Risk | None:
+        """Returns what a change of one resource's value endangers, if anything."""
+        return self.risk(self.in_effect(old, target), self.in_effect(new, target))
 
     def after(self, new: Any, steps: Mapping[str, Step]) -> tuple[str, ...]:
         """Returns the settings whose steps, if the plan has them, must succeed first."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from itertools import chain, count
+from itertools import count
 from typing import Any
 
 from setpoint.crds.base import Json, parse_document
@@ -62,30 +62,27 @@ class AccessPolicy(Setting[R]):
     def beside_default(
         self, value: Any, default: Any, desired: Desired, only_in: Any = None
     ) -> Any:
-        """Adds the default's Deny statements that the declared policy lacks."""
+        """Returns the declared policy, with the default's Deny statements that it lacks."""
 
         def meanings(policy: Any) -> set[Hashable]:
             unnamed = [statement | {"Sid": ""} for statement in statements(parse_document(policy))]
             return set(map(meaning, parse(self.wanted({"Statement": unnamed}, desired))))
 
+        def is_in(statement: Json, known: set[Hashable]) -> bool:
+            return meanings({"Statement": [statement]}) <= known
+
         own, default = parse_document(value), parse_document(default)
-        denials = [
-            statement for statement in statements(default) if statement.get("Effect") == "Deny"
-        ]
-        declared, present = meanings(own), meanings(default if only_in is None else only_in)
-        added = [
-            denial for denial in denials if meanings({"Statement": [denial]}) <= present - declared
-        ]
-        if not added:
+        in_own, present = meanings(own), meanings(default if only_in is None else only_in)
+        denials = [s.source for s in parse(default) if s.denies and is_in(s.source, present)]
+        added = [denial for denial in denials if not is_in(denial, in_own)]
+        # Under an older Version, AWS takes a variable for plain text, which disarms its Deny.
+        needs_version = default.get("Version") == CURRENT_VERSION and _has_variables(denials)
+        if not (added or needs_version):
             return value
         if not statements(own):
             own = self.implicit(desired.target) or default | {"Statement": []}
-        merged = list(statements(own))
-        for denial in added:  # AWS wants each Sid once, and SNS counts a missing one too.
-            sid = str(denial.get("Sid") or "AccountDeny")
-            taken, names = {entry.get("Sid") for entry in merged}, (f"{sid}{n}" for n in count(2))
-            merged.append(denial | {"Sid": next(n for n in chain([sid], names) if n not in taken)})
-        return own | {"Statement": merged}
+        version = {"Version": CURRENT_VERSION} if needs_version else {}
+        return own | version | {"Statement": [*statements(own), *_with_free_sids(added, own)]}
 
     def reads(self, desired: Desired) -> tuple[str, ...]:
         if desired.grants:  # Its encryption can make a grant useless.
@@ -146,11 +143,29 @@ class AccessPolicy(Setting[R]):
     def same(self, goal: Any, observed: Any) -> bool:
         return same_policy(goal, observed)
 
+    def in_effect(self, value: Any, target: Target) -> Any:
+        return value or self.implicit(target)
+
     def risk(self, old: Any, new: Any) -> Risk | None:
         return Risk.OPENS_ACCESS if widens(old, new) else None
 
     def exposure(self, value: Any) -> Iterator[Fact]:
         return admitted(value)
+
+
+def _with_free_sids(added: list[Json], policy: Json) -> Iterator[Json]:
+    """Yields the statements, each with a Sid that neither the policy nor another of them has.
+
+    AWS wants each Sid once, and SNS counts a missing one too.
+    """
+    taken = {statement.sid for statement in parse(policy)}
+    for statement in added:
+        stem = str(statement.get("Sid") or "AccountDeny")
+        sid, numbers = stem, count(2)
+        while sid in taken:
+            sid = f"{stem}{next(numbers)}"
+        taken.add(sid)
+        yield statement | {"Sid": sid}
 
 
 def _has_variables(document: Any) -> bool:

@@ -261,14 +261,32 @@ async def test_a_defaults_denials_stay_beside_a_declared_policy(sim, declared):
     [
         (READ | {"Sid": "TLSOnly"}, ["TLSOnly", "TLSOnly2"]),
         (TLS | {"Sid": "Mine", "Resource": "arn:aws:s3:::files/*"}, ["Mine"]),
+        (READ | {"Sid": ["odd"]}, [["odd"], "TLSOnly"]),
     ],
-    ids=["the same Sid", "the same meaning"],
+    ids=["the same Sid", "the same meaning", "a Sid that is no text"],
 )
 async def test_a_denial_is_there_exactly_once(memory_sim, own, expected):
     await offer(memory_sim, bucket={"policy": policy(TLS)})
     await memory_sim.apply("Bucket", "files", policy=policy(own))
     await memory_sim.run()
     assert await sids(memory_sim) == expected
+
+
+PRIVATE = statement("Private", resource="$(arn)/private/${aws:userid}/*")
+
+
+@pytest.mark.parametrize(
+    "own",
+    [{"Statement": [READ]}, {"Version": "2008-10-17", "Statement": [READ, PRIVATE]}],
+    ids=["no Version", "an older Version, with the denial copied"],
+)
+async def test_a_declared_policys_version_cannot_disarm_a_denials_variable(memory_sim, own):
+    await offer(memory_sim, bucket={"policy": policy(PRIVATE)})
+    await memory_sim.apply("Bucket", "files", policy=own)
+    await memory_sim.run()
+    assert await sids(memory_sim) == ["Read", "Private"]
+    assert (await held(memory_sim, "Bucket", "files", "policy"))["Version"] == "2012-10-17"
+    assert await degraded(memory_sim, "Bucket", "files") is None
 
 
 async def test_a_denial_outlasts_a_changed_default_and_a_lost_status(memory_sim):

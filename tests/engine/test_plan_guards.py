@@ -92,6 +92,11 @@ ACCOUNT_EDITS = {
     ),
     "defaults.bucket.versioning": ({"defaults": {"bucket": {"versioning": True}}}, {}, LOSES),
     "defaults.queue.policy": ({"defaults": {"queue": {"policy": DENY}}}, {}, OPENS),
+    "defaults.topic.archiveRetentionDays": (
+        {"defaults": {"topic": {"archiveRetentionDays": 7}}},
+        {},
+        LOSES,
+    ),
     "defaults.topic.encryption": (
         {"defaults": {"topic": {"encryption": {"kmsKeyID": "alias/a"}}}},
         {},
@@ -147,6 +152,26 @@ async def test_a_weaker_object_is_a_marked_change(plan, kind, strict, weak, fiel
     assert (marked(made), made.exit_status) == ({("thing", field): risk}, 2)
     if field != "mode":  # To manage it again is to be able to delete it.
         assert (await plan(new, old)).exit_status == 0
+
+
+def only_for_one_role(kind):
+    action, resource = {"Key": ("kms:*", "*"), "Topic": ("sns:Publish", "$(arn)")}[kind]
+    role = {"AWS": "arn:aws:iam::123456789012:role/app"}
+    statement = {"Effect": "Allow", "Principal": role, "Action": action, "Resource": resource}
+    return {"policy": {"Statement": [statement]}}
+
+
+@pytest.mark.parametrize("kind", ["Key", "Topic"])
+async def test_going_back_to_the_policy_that_aws_gives_opens_access(plan, kind):
+    old = manifest(kind, "thing", **only_for_one_role(kind))
+    made = await plan([account(), old], [account(), manifest(kind, "thing")])
+    assert marked(made) == {("thing", "policy"): OPENS}
+
+
+@pytest.mark.parametrize("kind", ["Key", "Topic"])
+async def test_dropping_a_default_policy_for_the_one_that_aws_gives_opens_access(plan, kind):
+    made = await plan([account(defaults={kind.lower(): only_for_one_role(kind)})], [account()])
+    assert marked(made) == {("default", f"defaults.{kind.lower()}.policy"): OPENS}
 
 
 async def test_a_rename_does_not_hide_a_bolder_policy(plan):

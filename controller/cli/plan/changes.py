@@ -26,12 +26,12 @@ def changes_of(provider: type[Provider], writes: list[Write]) -> Iterator[Change
     settings = {setting.name: setting for setting in provider.settings}
     applied = [write for write in writes if isinstance(write, Applied)]
     net: dict[str, Step] = {}
-    for step in (write.step for write in applied):
+    for step, target in ((write.step, write.target) for write in applied):
         first = net.get(step.name, step)
         if step.name == TAGS:
             net[TAGS] = Step(TAGS, step.old | first.old, first.new | step.new)
         else:
-            risk = settings[step.name].risk(first.old, step.new)
+            risk = settings[step.name].risk_at(target, first.old, step.new)
             net[step.name] = replace(step, old=first.old, risk=risk)
     later = planning.in_order(provider, (net[name] for name in (TAGS, *settings) if name in net))
     created = (write for write in writes if isinstance(write, Created))
@@ -67,7 +67,8 @@ def _policy_changes(setting: Setting[Any], target: Target, step: Step) -> Iterat
     if before == after and _grant_statements(step.old) != _grant_statements(step.new):
         old, new = step.old, step.new
     if not setting.same(new, old):
-        yield _change(step, step.name, _spelled_like(new, old), new, setting.risk(old, new))
+        risk = setting.risk_at(target, old, new)
+        yield _change(step, step.name, _spelled_like(new, old), new, risk)
     for sender in sorted(after - before):
         yield Change(GRANTS, "grant", None, sender, Risk.OPENS_ACCESS)
     for sender in sorted(before - after):

@@ -191,7 +191,7 @@ class KeyPolicy(AccessPolicy[KeyHandle]):
         return {"Version": "2012-10-17", "Id": "key-default-1", "Statement": [statement]}
 
     def encode(self, value: Any) -> Any:
-        return to_text(value)
+        return value
 
     def decode(self, document: Any) -> Any:
         return document
@@ -217,7 +217,7 @@ class KeyPolicy(AccessPolicy[KeyHandle]):
             "PutKeyPolicy",
             KeyId=await resource.key_arn(),
             PolicyName="default",
-            Policy=self.encode(value or self.implicit(resource.target)),
+            Policy=to_text(self.in_effect(value, resource.target)),
         )
 
     def _unless_default(self, policy: Json, target: Target) -> Json:

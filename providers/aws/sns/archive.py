@@ -39,7 +39,7 @@ class ArchiveRetention(AttributeSetting):
         return desired.settings.get(self.name, LEAVE)
 
     def risk(self, old: Any, new: Any) -> Risk | None:
-        return Risk.LOSES_DATA if old and new < old else None
+        return Risk.LOSES_DATA if old and (new or 0) < old else None
 
 
 def _in_utc(text: str) -> str:

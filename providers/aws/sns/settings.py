@@ -67,7 +67,8 @@ class TopicPolicy(AccessPolicy[AttributedResource], JsonAttribute):
         return default_policy(self.arn_of(target))
 
     def decode(self, document: Attributes) -> Any:
-        return _unless_default(super().decode(document), document["TopicArn"])
+        policy, arn = super().decode(document), document.get("TopicArn")
+        return _unless_default(policy, arn) if arn else policy  # What `encode` gives has no ARN.
 
     def wanted(self, value: Any, desired: Desired) -> Any:
         return _unless_default(super().wanted(value, desired), self.arn_of(desired.target))
@@ -75,7 +76,7 @@ class TopicPolicy(AccessPolicy[AttributedResource], JsonAttribute):
     async def write(
         self, resource: AttributedResource, value: Any, written: Mapping[str, Any]
     ) -> None:
-        await super().write(resource, value or self.implicit(resource.target), written)
+        await super().write(resource, self.in_effect(value, resource.target), written)
 
     def refusals(self, value: Any, spec: Json, name: str) -> Iterator[Refusal]:
         return topic_policy(value, name)

@@ -14,8 +14,9 @@ from setpoint.controller.kube.selectors import Selector
 from setpoint.crds.base import Json, parse_document
 from setpoint.crds.shared import DEFAULT_DELAY_SECONDS
 from setpoint.providers.contract import Provider
-from setpoint.providers.state import Risk
+from setpoint.providers.state import Risk, Target
 
+_ANY_RESOURCE = Target("$(name)", "$(region)", "$(accountID)", "aws")
 _Weakens = Callable[[Any, Any], bool]
 """Takes the old and the new value, which differ. None stands for a field that is left out."""
 
@@ -114,4 +115,4 @@ def _risk_of_default(provider: type[Provider], name: str, old: Any, new: Any) ->
         return setting.decode(setting.encode(parse_document(value) if is_document else value))
 
     values = normal(old), normal(new)
-    return setting.risk(*values) or weakening(provider, name, *values)
+    return setting.risk_at(_ANY_RESOURCE, *values) or weakening(provider, name, *values)
