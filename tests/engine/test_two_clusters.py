@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from setpoint.controller.engine.inputs.evidence import is_tagged_for
 from setpoint.controller.engine.state.marks import LAPSE_SECONDS
 from setpoint.controller.engine.state.tokens import CLUSTERS_TAG, OWNER_TAG
 from setpoint.crds.shared import MAX_TAGS
@@ -181,3 +182,21 @@ async def test_the_mark_makes_room_for_the_last_tag_and_for_a_rename(sim):
         found = await tags(sim)
         seen.append((len(found), found[OWNER_TAG].endswith(f" {BLUE}")))
     assert seen == [(50, False), (50, True), (50, False), (50, True)]
+
+
+@pytest.mark.parametrize("name", ["n" * 240, "n" * 253], ids=["fits alone", "never fits"])
+async def test_an_owner_that_is_cut_short_for_the_marks_is_still_its_namespaces(both, name):
+    async def is_shops():
+        found = await tags(both.blue)
+        return [is_tagged_for(one, "Queue", found) for one in ("shop", "sho")] == [True, False]
+
+    for sim in (both.blue, both.green):
+        await sim.apply("Queue", name, FULL, name="thing")
+        await both.run()
+        assert await is_shops()
+    await both.green.delete("Queue", name)
+    await both.run()
+    assert await is_shops()
+    await both.blue.check("Queue", name)
+    assert await both.blue.state("Queue", name) == "Converged"
+    assert "lastDrift" not in (await both.blue.get("Queue", name)).status

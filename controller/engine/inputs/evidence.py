@@ -14,8 +14,8 @@ from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.engine.state.ownership import Phase
 from setpoint.controller.engine.state.tokens import (
-    LONGEST_TAG_VALUE,
     TOKEN_TAG,
+    may_be_cut_short,
     owner_in,
     ownership_tags,
 )
@@ -133,7 +133,6 @@ def is_tagged_for(namespace: str, kind: str, tags: Mapping[str, str]) -> bool:
     owner = owner_in(tags)
     cluster, owners_namespace, name = [*owner.split("/", 2), "", ""][:3]
     expected = ownership_tags(cluster, ObjectKey(kind, namespace, name))
-    may_be_cut_short = len(owner) == LONGEST_TAG_VALUE
     return owners_namespace == namespace and (
-        may_be_cut_short or tags.get(TOKEN_TAG) == expected[TOKEN_TAG]
+        may_be_cut_short(owner) or tags.get(TOKEN_TAG) == expected[TOKEN_TAG]
     )

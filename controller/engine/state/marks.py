@@ -17,7 +17,9 @@ from setpoint.controller.engine.state.tokens import (
     CLUSTERS_TAG,
     LONGEST_TAG_VALUE,
     OWNER_TAG,
+    is_same_owner,
     owner_in,
+    split_owner,
 )
 from setpoint.controller.kube.times import moment_of, stamp
 from setpoint.crds.names import shorten
@@ -39,7 +41,7 @@ Marks = dict[str, str]
 
 def text_in(tags: Mapping[str, str]) -> str:
     """Returns the marks as they are written. Where no tag was free, they follow the owner."""
-    return tags.get(CLUSTERS_TAG) or tags.get(OWNER_TAG, "").partition(" ")[2]
+    return tags.get(CLUSTERS_TAG) or split_owner(tags.get(OWNER_TAG, ""))[1]
 
 
 def other_clusters(
@@ -95,7 +97,7 @@ def place(text: str, owner: str, keys: Collection[str]) -> dict[str, str]:
 def is_change_of_marks(path: str, old: Any, new: Any) -> bool:
     """Returns whether a change concerns only the marks, which are neither drift nor an edit."""
     if path == TAG_PATH + OWNER_TAG:
-        return str(old).partition(" ")[0] == str(new).partition(" ")[0]
+        return is_same_owner(split_owner(str(old))[0], split_owner(str(new))[0])
     return path == TAG_PATH + CLUSTERS_TAG
 
 
