@@ -3,7 +3,7 @@
 from structlog.contextvars import bind_contextvars
 
 from setpoint.controller.engine.inputs import references, succession
-from setpoint.controller.engine.inputs.account_policy import Paused, check_not_paused
+from setpoint.controller.engine.inputs.account_policy import Paused
 from setpoint.controller.engine.lifecycle import deletion, pending_deletion
 from setpoint.controller.engine.lifecycle.deletion import Event
 from setpoint.controller.engine.lifecycle.revocation import revoke_withdrawn
@@ -58,7 +58,7 @@ async def _wait(p: Pass, deleted: Object, wanted: NotYet | None) -> Outcome | No
     """
     now = p.began.wall
     overdue = pending_deletion.not_due(p.obj, now) is None
-    hold = (_what_holds_back(p, deleted) if overdue else None) or wanted
+    hold = (deletion.what_holds_back(p.obj, p.cache, p.options) if overdue else None) or wanted
     if not hold and (due := pending_deletion.later_due_time(p.obj, now, p.options.settle)):
         await p.writer.store_due_time(due)
         p.announce("DeletionPending", f"The delay starts again, and now ends at {due}.")
@@ -69,15 +69,3 @@ async def _wait(p: Pass, deleted: Object, wanted: NotYet | None) -> Outcome | No
     if scheduled and hold:
         scheduled.message = f"The deletion of {deleted.ownership.name} is held back. {hold}"
     return scheduled
-
-
-def _what_holds_back(p: Pass, deleted: Object) -> Paused | ProviderError | None:
-    """Returns the pause, the Account's refusal or the other object that stops the deletion."""
-    try:
-        check_not_paused(p.obj)
-        action = deletion.decide(deleted, True, False, p.cache, p.options)
-    except (Paused, ProviderError) as hold:
-        return hold
-    if isinstance(action, deletion.InUse):
-        return references.in_use(references.users_of(deleted, p.cache))
-    return action if isinstance(action, ProviderError) else None

@@ -12,6 +12,14 @@ from setpoint.providers.state import Arn
 ENCRYPTION = "encryption"
 
 
+class StillNeeded(NotYet):
+    """The resources with these ARNs need the one that is to be deleted, as data needs its key."""
+
+    def __init__(self, message: str, arns: list[str]) -> None:
+        super().__init__(message, Reconciling.IN_USE)
+        self.arns = arns
+
+
 def in_effect(obj: Object, options: Options) -> set[str]:
     """Returns the keys that AWS was last seen to put the resource's new data under."""
     ownership, provider = obj.ownership, Encrypts.of_kind(options.providers[obj.key.kind])
@@ -92,14 +100,15 @@ def recorded_users(key: Object, cache: Cache) -> list[ObjectKey]:
     )
 
 
-def still_needed_by(user: Object) -> NotYet:
+def still_needed_by(users: list[Object]) -> StillNeeded:
+    user = users[0]
     cure = (
         "It goes once that is deleted."
         if user.is_pending_deletion
         else "Once none is, add the key's ARN to that object's retiredKeys."
     )
     message = f"Data in {user.subject.key} may still be under this key. {cure}"
-    return NotYet(message, Reconciling.IN_USE)
+    return StillNeeded(message, [user.subject.ownership.arn for user in users])
 
 
 def merged(own: dict[str, str], senders: dict[str, str]) -> dict[str, str]:

@@ -25,7 +25,7 @@ from setpoint.controller.engine.lifecycle.deletion_policy import (
     why_retained,
 )
 from setpoint.controller.engine.lifecycle.prepare import check_account
-from setpoint.controller.engine.lifecycle.remove import UsedInAws, remove, remove_replaced
+from setpoint.controller.engine.lifecycle.remove import remove, remove_replaced
 from setpoint.controller.engine.lifecycle.service_account import remove_service_account
 from setpoint.controller.engine.passes.draft import DELETE
 from setpoint.controller.engine.passes.pass_ import Pass
@@ -110,10 +110,22 @@ def decide(
     if references.users_of(obj, cache):
         return InUse()
     if holders := data_keys.former_users(obj, cache):
-        # To wait out another's delay would hold the namespace, and so refuse a revert.
-        can_wait = is_due or not any(holder.is_pending_deletion for holder in holders)
-        return data_keys.still_needed_by(holders[0]) if can_wait else Postpone(policy, 0)
+        return data_keys.still_needed_by(holders)
     return Destroy(role, policy is DeletionPolicy.PURGE)
+
+
+def what_holds_back(
+    pending: Object, cache: Cache, options: Options
+) -> Paused | ProviderError | None:
+    """Returns the pause, the refusal or the other object that would stop a due PendingDeletion."""
+    try:
+        check_not_paused(pending)
+        action = decide(pending.subject, True, False, cache, options)
+    except (Paused, ProviderError) as hold:
+        return hold
+    if isinstance(action, InUse):
+        return references.in_use(references.users_of(pending.subject, cache))
+    return action if isinstance(action, ProviderError) else None
 
 
 async def finalize(p: Pass, while_in_use: Callable[[Pass], Awaitable[Outcome]]) -> Outcome | None:
@@ -150,45 +162,47 @@ async def clean_up(p: Pass, obj: Object) -> Event | None:
 
     Returns None while other objects use the resource.
     """
-    ownership, recent = p.draft.ownership, p.history.recent
-    if not ownership.has_resources:
+    recent = p.history.recent
+    if not p.draft.ownership.has_resources:
         return Event()
     # Whatever holds the deletion up, the resource is in use meanwhile, and must be seen empty anew.
     seen_empty_at = recent.time(Happening.SEEN_EMPTY)
     recent.forget(Happening.SEEN_EMPTY)
     uninstalling = _needs_crd(obj, p.cache) and await p.is_uninstalling()
     is_due = p.obj.is_pending_deletion
-    if is_due and not uninstalling:
-        check_not_paused(p.obj)
     action = decide(obj, is_due, uninstalling, p.cache, p.options)
+    if isinstance(action, Destroy) and seen_empty_at is not None:
+        recent.note(Happening.SEEN_EMPTY, seen_empty_at)
     pending_key = pending_deletion.key_for(obj, p.options)
     if not isinstance(action, Postpone) and p.obj.key != pending_key:
         # An earlier deletion of this object must not outlast what is decided now.
         await p.writer.delete_pending_deletion(pending_key)
+    try:
+        return await _carry_out(p, obj, action)
+    except data_keys.StillNeeded as needed:
+        if is_due or not any(map(p.cache.pending_for, needed.arns)):
+            raise
+        # To wait out another's delay would hold the namespace, and so refuse a revert.
+        policy = policy_of(obj, account_policy(obj, p.cache))
+        return await _postpone(p, obj, Postpone(policy, 0))
+
+
+async def _carry_out(p: Pass, obj: Object, action: DeletionAction) -> Event | None:
+    name = p.draft.ownership.name
     match action:
         case ProviderError():
             raise action
         case InUse():
             return None
         case Retain():
-            why = why_retained(obj)
-            return Event("Retained", f"{ownership.name} stays in AWS. {why}".rstrip())
+            return Event("Retained", f"{name} stays in AWS. {why_retained(obj)}".rstrip())
         case HandOver(successor):
             p.draft.left.append(f"passes to {successor}")
-            return Event("HandedOver", f"{ownership.name} now belongs to {successor}.")
+            return Event("HandedOver", f"{name} now belongs to {successor}.")
         case Postpone():
             return await _postpone(p, obj, action)
         case Destroy():
-            if seen_empty_at is not None:
-                recent.note(Happening.SEEN_EMPTY, seen_empty_at)
-            try:
-                await _destroy(p, obj, action)
-            except UsedInAws as used:
-                if is_due or not any(map(p.cache.pending_for, used.arns)):
-                    raise
-                # To wait out another's delay would hold the namespace, and so refuse a revert.
-                policy = DeletionPolicy.PURGE if action.purge else DeletionPolicy.DELETE
-                return await _postpone(p, obj, Postpone(policy, 0))
+            await _destroy(p, obj, action)
             return Event()
 
 

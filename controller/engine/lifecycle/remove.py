@@ -46,14 +46,6 @@ class Withdraw:
     """The write that takes our mark off, so that the last cluster can delete the resource."""
 
 
-class UsedInAws(NotYet):
-    """AWS shows that other resources need this one, as encrypted ones need their key."""
-
-    def __init__(self, arns: list[str]) -> None:
-        super().__init__(str(references.in_use(arns)), Reconciling.IN_USE)
-        self.arns = arns
-
-
 def decide(
     obj: Object, ownership: Ownership, seen: Snapshot, lag: Lag, cache: Cache, options: Options
 ) -> Leave | Withdraw | Remove | ProviderError:
@@ -160,7 +152,8 @@ async def _check_unused(p: Pass, obj: Object, resource: HasUsers) -> None:
     remaining = await resource.remaining_users(history.users) if history.users else None
     history.users = remaining or await resource.users()
     if history.users:
-        raise UsedInAws(sorted({route.arn for route in history.users}))
+        arns = sorted({route.arn for route in history.users})
+        raise data_keys.StillNeeded(str(references.in_use(arns)), arns)
     # A resource leaves its key in AWS before its status says that old data still needs that key.
     if leaving_it := data_keys.recorded_users(obj, p.cache):
         raise references.in_use(leaving_it)

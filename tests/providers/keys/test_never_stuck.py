@@ -1,5 +1,7 @@
 """A key is not held up by something that has nothing to do with it."""
 
+import pytest
+
 from setpoint.providers.aws.client.errors import from_code
 from tests.providers.keys.bench import PURGE, encrypted
 
@@ -78,3 +80,16 @@ async def test_a_key_that_cannot_rotate_is_observed_without_a_failed_check(bench
     obj = await bench.get("Key", key)
     assert (obj.reason("Ready"), obj.reason("Degraded")) == ("Observed", None)
     assert obj.ownership.observed["rotationDays"] == 0
+
+
+@pytest.mark.parametrize("keys", [["old"], ["old", "new"]], ids=["current key", "earlier key"])
+async def test_a_key_behind_a_pending_deletion_lets_its_object_go_and_follows_it(bench, keys):
+    old, bucket = bench.named("old", "data")
+    for key in keys:
+        await bench.ready("Key", bench.named(key), PURGE)
+        await bench.ready("Bucket", bucket, encrypted(bench.named(key), deletionDelaySeconds=3600))
+    arn = (await bench.get("Key", old)).ownership.arn
+    assert await bench.remove("Bucket", bucket) == await bench.remove("Key", old) == "Gone"
+    assert (bench.keys()[arn], len(await bench.pending())) == ("Enabled", 2)
+    await bench.run(3600)
+    assert (bench.keys()[arn], await bench.pending()) == ("PendingDeletion", [])
