@@ -11,25 +11,25 @@ from setpoint.controller.offline.scene import files_of
 from setpoint.crds.base import API_VERSION
 
 
-@pytest.fixture
-def plan(memory_sim, tmp_path):
+async def planned(sim, cloud, folder, old, new):
     """Plans from one list of (kind, name, spec) to another, with the cluster as it is."""
-    sim = memory_sim
 
     def files(objects):
         manifests = (
             {"apiVersion": API_VERSION, "kind": kind, "metadata": {"name": name}, "spec": spec}
             for kind, name, spec in objects
         )
-        (path := tmp_path / "all.yaml").write_text("\n---\n".join(map(json.dumps, manifests)))
+        (path := folder / "all.yaml").write_text("\n---\n".join(map(json.dumps, manifests)))
         return files_of(read([path]), sim.namespace)
 
-    async def run(old, new):
-        live = {key: sim.store.get(key) for key in sim.store.keys()}  # noqa: SIM118
-        found = await entries_for(files(new), files(old), live, sim.options, sim.cloud.overlay)
-        return {entry.key.name: entry for entry in found[0]}
+    live = {key: sim.store.get(key) for key in sim.store.keys()}  # noqa: SIM118
+    found = await entries_for(files(new), files(old), live, sim.options, cloud)
+    return {entry.key.name: entry for entry in found[0]}
 
-    return run
+
+@pytest.fixture
+def plan(memory_sim, tmp_path):
+    return lambda old, new: planned(memory_sim, memory_sim.cloud.overlay, tmp_path, old, new)
 
 
 @pytest.mark.parametrize(

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from setpoint.controller.cli.plan.result import Action, Entry
-from setpoint.controller.engine.inputs import succession
+from setpoint.controller.engine.inputs import data_keys, references, succession
 from setpoint.controller.engine.inputs.account_policy import account_policy
 from setpoint.controller.engine.lifecycle import pending_deletion as pending
+from setpoint.controller.engine.lifecycle.deletion import what_holds_back
 from setpoint.controller.engine.lifecycle.deletion_policy import DeletionPolicy, own_policy
 from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object
@@ -75,9 +76,28 @@ def note_succession(entry: Entry, trace: Trace, cache: Cache, options: Options) 
         entry.risk = Risk.LOSES_DATA
         return
     purges = stored.spec["deletionPolicy"] == DeletionPolicy.PURGE
-    entry.due_at, entry.risk = stored.spec.get("dueAt"), Risk.LOSES_DATA if purges else None
+    entry.risk = Risk.LOSES_DATA if purges else None
+    if hold := what_holds_back(stored, cache, options) or _data_outlasting(stored, cache):
+        entry.notes.append(f"Its deletion has no date yet, and a revert gets it back. {hold}")
+        return
+    entry.due_at = stored.spec.get("dueAt")
     terms = "with all that it holds" if purges else "or as soon afterwards as it is empty"
+    if obj.kind.usage.is_key:
+        terms = "or as soon afterwards as nothing in AWS is encrypted with it"
     entry.notes.append(
         f"If applied now, it is deleted at {entry.due_at}, {terms}. "
         "Until then a revert gets it back."
     )
+
+
+def _data_outlasting(stored: Object, cache: Cache) -> ProviderError | None:
+    """Returns a wait if resources will still be encrypted with a key when that is due."""
+    key, due = stored.subject, stored.spec.get("dueAt", "")
+    later = (
+        other.subject.key
+        for other in cache.objects(cache.pending_in(key.key.namespace))
+        if other.subject.ownership.keys.intersection(data_keys.names_of(key))
+        if "dueAt" not in other.spec or other.spec["dueAt"] > due
+    )
+    users = [*data_keys.recorded_users(key, cache), *later]
+    return references.in_use(users) if users else None

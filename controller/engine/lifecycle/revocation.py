@@ -23,7 +23,7 @@ from setpoint.controller.engine.state.recent import Happening
 from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.account import ACCOUNT
-from setpoint.crds.status import Holding
+from setpoint.crds.status import Holding, Stalled
 from setpoint.providers.derived import Derives, Referent, Withdrawal
 from setpoint.providers.errors import INCONCLUSIVE, NotYet, ProviderError
 from setpoint.providers.state import UNKNOWN, Arn, Step
@@ -62,7 +62,10 @@ async def revoke_withdrawn(p: Pass, outcome: Outcome) -> Outcome:
             f"Account {account.key.name} does not allow namespace {user.key.namespace}, so the "
             "role has no rights. Label it to match namespaceSelector, or name another Account."
         )
-        outcome = replace(outcome, problems=[NotPermitted(message), *outcome.problems])
+        # Where the pass stopped at the same Account's refusal, this one says it more fully.
+        is_same = p.obj.subject.account_key == account.key
+        others = (x for x in outcome.problems if not (is_same and x.reason is Stalled.NOT_ALLOWED))
+        outcome = replace(outcome, problems=[NotPermitted(message), *others])
     return replace(outcome, inconclusive=False)
 
 

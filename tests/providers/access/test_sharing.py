@@ -5,6 +5,7 @@ import pytest
 from setpoint.controller.engine.lifecycle.rights import LONGEST_WITHOUT_OWNER_SECONDS
 from setpoint.crds.base import PAUSED
 from tests.engine.simulation import DAY
+from tests.engine.test_plan_edges import planned
 from tests.providers.access.platform import allow
 
 
@@ -183,6 +184,15 @@ async def test_a_team_that_is_admitted_again_has_its_rights_back_with_no_restart
     await platform.settle()
     assert (platform.role(role.name), platform.associations()) == before
     assert "Drifted" not in platform.reasons("worker")
+
+
+async def test_plan_says_once_that_an_account_no_longer_admits_an_access(platform, tmp_path):
+    await platform.ready("Access", "worker")
+    old = (await platform.get("Account", "default")).spec
+    new = old | {"namespaceSelector": {"matchLabels": {"admitted": "yes"}}}
+    files = ([("Account", "default", spec), ("Access", "worker", {})] for spec in (old, new))
+    (problem,) = (await planned(platform, platform.cloud, tmp_path, *files))["worker"].problems
+    assert "so the role has no rights" in str(problem)
 
 
 async def test_a_paused_access_loses_a_policy_that_the_account_withdraws(platform):
