@@ -8,6 +8,7 @@ from pydantic import Field
 from setpoint.crds.account_rules import Defaults, Rules
 from setpoint.crds.base import API_VERSION, Json, Model, Pattern, Region, RoleARN, Text
 from setpoint.crds.kind import Kind
+from setpoint.crds.names import NAMESPACE_PLACEHOLDER
 from setpoint.crds.rules import Rule, filled, has, immutable, matches
 from setpoint.crds.shared import MAX_TAGS, TAG_CHARACTERS, TAG_RULES, DelaySeconds
 from setpoint.crds.workload_identity import WorkloadIdentity
@@ -47,8 +48,7 @@ class LabelRequirement(Model):
 
     rules = (
         Rule(
-            matches("operator", "In$").implies(filled("values"))
-            & filled("values").implies(matches("operator", "In$")),
+            matches("operator", "In$").iff(filled("values")),
             "In and NotIn need values; Exists and DoesNotExist take none",
         ),
     )
@@ -122,7 +122,7 @@ def account_id_in(account_spec: Json) -> str:
 
 def tags_for(account_spec: Json, namespace: str) -> dict[str, str]:
     tags = account_spec.get("tags", {})
-    return {key: value.replace("{namespace}", namespace) for key, value in tags.items()}
+    return {key: value.replace(NAMESPACE_PLACEHOLDER, namespace) for key, value in tags.items()}
 
 
 ACCOUNT = Kind(

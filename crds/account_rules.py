@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal
 
 from pydantic import Field, create_model
 
-from setpoint.crds.base import Json, Model, Pattern, Region
-from setpoint.crds.bucket.replication import AccountID
+from setpoint.crds.base import AccountID, Json, Model, Pattern, Region
 from setpoint.crds.bucket.spec import BUCKET
 from setpoint.crds.key import KEY
 from setpoint.crds.kind import Kind

@@ -1,9 +1,10 @@
 """The base model, and the field types that several kinds use."""
 
+from datetime import datetime
 from typing import Annotated, Any, ClassVar
 
 import orjson
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidator, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 from pydantic.json_schema import JsonSchemaValue
 from pydantic_core import CoreSchema, PydanticCustomError
 
@@ -23,9 +24,6 @@ BEYOND_SCHEMA = "beyond_schema"
 
 MAX_INT32 = 2**31 - 1
 MAX_EXACT_FLOAT = 2**53 - 1  # The API server keeps bounds as floats.
-DOCUMENT_LEVELS = 64
-
-_GRANT_SIDS = ("SetpointS3", "SetpointSNS")
 
 Json = dict[str, Any]
 
@@ -79,6 +77,20 @@ class Pattern:
         return schema
 
 
+def in_calendar(noun: str) -> AfterValidator:
+    """Returns a validator that refuses a day or time which does not exist, such as 30 February."""
+
+    def check(text: str) -> str:
+        try:
+            datetime.fromisoformat(text)
+        except ValueError:
+            message = "must be a {noun} that the calendar has"
+            raise PydanticCustomError(BEYOND_SCHEMA, message, {"noun": noun}) from None
+        return text
+
+    return AfterValidator(check)
+
+
 def parse_document(value: object) -> Json:
     """Returns a mapping or a JSON string as a mapping. Raises ValueError for anything else."""
     if isinstance(value, str):
@@ -88,55 +100,15 @@ def parse_document(value: object) -> Json:
     return value
 
 
-def _fits(value: object, levels: int) -> bool:
-    if not isinstance(value, dict | list):
-        return True
-    items = value.values() if isinstance(value, dict) else value
-    return levels > 0 and all(_fits(item, levels - 1) for item in items)
-
-
-def _check_document(value: object) -> object:
-    try:
-        document = parse_document(value)
-    except ValueError as error:
-        message = 'must be a mapping, a JSON object in a string, or "" for none ({why})'
-        raise PydanticCustomError(BEYOND_SCHEMA, message, {"why": str(error)}) from None
-    if not _fits(document, DOCUMENT_LEVELS):
-        message = "is nested deeper than the limit of {limit} levels: flatten it"
-        raise PydanticCustomError(BEYOND_SCHEMA, message, {"limit": DOCUMENT_LEVELS})
-    return value
-
-
-def _check_policy(value: object) -> object:
-    policy = parse_document(_check_document(value))
-    statements = policy.get("Statement")
-    listed = statements if isinstance(statements, list) else [statements]
-    if policy and not all(isinstance(statement, dict) for statement in listed):
-        message = 'must have a Statement that is a list of mappings, or be "" for none'
-        raise PydanticCustomError(BEYOND_SCHEMA, message)
-    if taken := [s["Sid"] for s in listed if s and str(s.get("Sid")).startswith(_GRANT_SIDS)]:
-        message = "the Sid {sid} is for the grants that Setpoint adds: rename or remove it"
-        raise PydanticCustomError(BEYOND_SCHEMA, message, {"sid": repr(taken[0])})
-    principals = (s.get(key) for s in listed if s for key in ("Principal", "NotPrincipal"))
-    if any(
-        isinstance(principal, dict) and "CanonicalUser" in principal for principal in principals
-    ):
-        message = (
-            "S3 rewrites a CanonicalUser, so the policy would never read back as written: "
-            "name the account or the origin access identity by its ARN, under AWS"
-        )
-        raise PydanticCustomError(BEYOND_SCHEMA, message)
-    return value
-
-
 # Nullable, because server-side apply turns a mapping that is changed to {} into null.
 FREE_FORM = WithJsonSchema({"x-kubernetes-preserve-unknown-fields": True, "nullable": True})
-Document = Annotated[object, PlainValidator(_check_document), FREE_FORM]
-Policy = Annotated[object, PlainValidator(_check_policy), FREE_FORM]
 
 Text = Annotated[str, Field(max_length=1024)]
 Identifier = Annotated[str, Field(min_length=1, max_length=255)]
 KeyID = Annotated[str, Field(min_length=1, max_length=2048)]
+AccountID = Annotated[
+    str, Field(max_length=12), Pattern("^[0-9]{12}$", "must be twelve digits, in quotes")
+]
 Region = Annotated[
     str,
     Field(max_length=32),

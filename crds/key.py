@@ -4,11 +4,12 @@ from typing import Annotated, get_args
 
 from pydantic import Field
 
-from setpoint.crds.base import Pattern, Policy
+from setpoint.crds.base import Pattern
+from setpoint.crds.documents import Policy
 from setpoint.crds.kind import AssignedId, GrantField, Kind, Usage
 from setpoint.crds.references import EncryptionKey, ReferenceField
 from setpoint.crds.rules import Check, Rule, has, matches, one_of
-from setpoint.crds.shared import DelayableSpec
+from setpoint.crds.shared import HAS_NAME_OR_NO_DOT, DelayableSpec
 from setpoint.crds.sharing import MOST_SHARES, KeyShare, KeyVerb
 
 LONGEST_NAME = 250  # KMS allows 256 characters, and `alias/` takes six.
@@ -58,8 +59,7 @@ class KeySpec(DelayableSpec):
 
 
 _DEFAULT_NAME_HAS_NO_DOTS = Rule(
-    has("spec.name")
-    | Check("!self.metadata.name.contains('.')", lambda v: "." not in v["metadata"]["name"]),
+    HAS_NAME_OR_NO_DOT,
     "KMS allows no dot in an alias: set spec.name, or take the dots out of metadata.name",
 )
 

@@ -4,19 +4,15 @@ from typing import Annotated, ClassVar, Literal, get_args
 
 from pydantic import Field
 
-from setpoint.crds.base import MAX_INT32, KeyID, LocalRef, Model, Policy, QueueARN
+from setpoint.crds.base import MAX_INT32, KeyID, LocalRef, Model, QueueARN
+from setpoint.crds.documents import Policy
 from setpoint.crds.key import ONE_KEY, key_reference
 from setpoint.crds.kind import ChosenName, GrantField, Kind, Usage
 from setpoint.crds.measures import Measure, Watch
+from setpoint.crds.messaging import DEFAULT_NAME_HAS_NO_DOTS, MESSAGING_NAME, fifo_rules, is_fifo
 from setpoint.crds.references import DeliveryKey, Destination, ReferenceField
 from setpoint.crds.rules import Rule, equals, filled, has, matches, one_of
-from setpoint.crds.shared import (
-    DEFAULT_NAME_HAS_NO_DOTS,
-    MESSAGING_NAME,
-    DelayableSpec,
-    fifo_rules,
-    is_fifo,
-)
+from setpoint.crds.shared import DelayableSpec
 from setpoint.crds.sharing import MOST_SHARES, QueueShare, QueueVerb, RetiredKeys
 from setpoint.crds.status import Degraded
 

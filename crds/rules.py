@@ -28,6 +28,10 @@ class Check:
     def implies(self, other: "Check") -> "Check":
         return ~self | other
 
+    def iff(self, other: "Check") -> "Check":
+        """Returns a check that both hold, or neither."""
+        return self.implies(other) & other.implies(self)
+
 
 Fault = tuple[tuple[str | int, ...], str]
 """A path below the mapping that a rule is about, and what is wrong there."""

@@ -4,12 +4,9 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
-from pydantic_core import PydanticCustomError
+from pydantic import Field
 
 from setpoint.crds.base import (
-    BEYOND_SCHEMA,
-    Document,
     Json,
     LocalRef,
     Model,
@@ -17,7 +14,9 @@ from setpoint.crds.base import (
     Pattern,
     RoleARN,
     TopicARN,
+    in_calendar,
 )
+from setpoint.crds.documents import Document
 from setpoint.crds.kind import Connection, Kind
 from setpoint.crds.queue import DEAD_LETTERS, DeadLetter
 from setpoint.crds.references import Endpoint, Receiver, ReferenceField, Source
@@ -36,14 +35,6 @@ class TopicRef(Model):
     """Its namespace, if it is another. The Topic's `allowedNamespaces` must admit this one."""
 
 
-def _in_calendar(moment: str) -> str:
-    try:
-        datetime.fromisoformat(moment)
-    except ValueError:
-        raise PydanticCustomError(BEYOND_SCHEMA, "must be a time that the calendar has") from None
-    return moment
-
-
 _Moment = Annotated[
     str,
     Field(max_length=40),
@@ -51,7 +42,7 @@ _Moment = Annotated[
         r"^[0-9]{4}(-[0-9]{2}){2}T[0-9]{2}(:[0-9]{2}){2}(\.[0-9]+)?(Z|[-+][0-9]{2}:[0-9]{2})$",
         "must be a time like 2030-01-31T12:00:00Z",
     ),
-    AfterValidator(_in_calendar),
+    in_calendar("time"),
 ]
 
 
@@ -136,8 +127,7 @@ class SubscriptionSpec(ManagedSpec):
             "rawMessageDelivery",
         ),
         Rule(
-            has("subscriptionRoleARN").implies(equals("protocol", "firehose"))
-            & equals("protocol", "firehose").implies(has("subscriptionRoleARN")),
+            has("subscriptionRoleARN").iff(equals("protocol", "firehose")),
             "protocol firehose and subscriptionRoleARN go together: set both or neither",
         ),
         Rule(

@@ -8,21 +8,21 @@ from pydantic import Field
 
 from setpoint.crds.base import (
     MAX_INT32,
-    Document,
     Json,
     KeyID,
     LocalRef,
     Model,
-    Policy,
     RoleARN,
     parse_document,
 )
+from setpoint.crds.documents import Document, Policy
 from setpoint.crds.key import ONE_KEY, key_reference
 from setpoint.crds.kind import ChosenName, GrantField, Kind, MemberField, Usage
 from setpoint.crds.measures import Measure
+from setpoint.crds.messaging import DEFAULT_NAME_HAS_NO_DOTS, MESSAGING_NAME, fifo_rules
 from setpoint.crds.references import DeliveryKey
 from setpoint.crds.rules import Check, Rule, has
-from setpoint.crds.shared import DEFAULT_NAME_HAS_NO_DOTS, MESSAGING_NAME, DelayableSpec, fifo_rules
+from setpoint.crds.shared import DelayableSpec
 from setpoint.crds.sharing import MOST_SHARES, NamespaceGlob, TopicShare, TopicVerb
 from setpoint.crds.status import Degraded
 

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from setpoint.crds.base import Json, Model, Pattern, Region
-from setpoint.crds.names import DERIVED_NAME_GLOB
+from setpoint.crds.names import DERIVED_NAME_GLOB, fits
 from setpoint.crds.outside_access import Grantable
 from setpoint.crds.rules import Rule, has, immutable
 
@@ -94,6 +94,4 @@ def may_attach(identity: Json, namespace: str, policy_arn: str) -> bool:
     if is_overflow_policy(policy_arn):
         return False
     patterns = identity.get("attachablePolicies", ())
-    return any(
-        fnmatchcase(policy_arn, pattern.replace("{namespace}", namespace)) for pattern in patterns
-    )
+    return any(fits(policy_arn, pattern, namespace) for pattern in patterns)

@@ -94,6 +94,10 @@ class Provider:
     """The IAM actions that it needs beyond its settings'."""
 
     @classmethod
+    def setting_named(cls, name: str) -> Setting[Any]:
+        return next(setting for setting in cls.settings if setting.name == name)
+
+    @classmethod
     def arn_of(cls, target: Target) -> str:
         """Returns the resource's ARN, or nothing while AWS has yet to make it up."""
         raise NotImplementedError

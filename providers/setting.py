@@ -54,6 +54,11 @@ class Setting(ABC, Generic[R]):
     async def write(self, resource: R, value: Any, written: Mapping[str, Any]) -> None:
         """Writes a value. `written` has our recent writes, for a call that also replaces others."""
 
+    @final
+    async def read(self, resource: R) -> Any:
+        """Reads the setting from AWS, and returns it in the spec's shape."""
+        return self.decode(await self.fetch(resource))
+
     def wanted(self, value: Any, desired: Desired) -> Any:
         """Returns a declared value in normal form. Raises Permanent if it cannot work."""
         return self.decode(self.encode(value))
@@ -127,3 +132,13 @@ class Setting(ABC, Generic[R]):
     def after(self, new: Any, steps: Mapping[str, Step]) -> tuple[str, ...]:
         """Returns the settings whose steps, if the plan has them, must succeed first."""
         return ()
+
+
+class Verbatim(Setting[R]):
+    """A setting whose values have one shape in the spec and in AWS."""
+
+    def encode(self, value: Any) -> Any:
+        return value
+
+    def decode(self, document: Any) -> Any:
+        return document

@@ -4,9 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from setpoint.crds.base import BucketARN, KeyID, LocalRef, Model, Pattern, Text
+from setpoint.crds.base import AccountID, BucketARN, KeyID, LocalRef, Model, Pattern, Text
 from setpoint.crds.bucket.lifecycle import ObjectFilter
-from setpoint.crds.bucket.replication import AccountID
 from setpoint.crds.rules import Check, Rule, equals, has, one_of
 
 _Name = Annotated[
@@ -108,8 +107,7 @@ class InventoryEncryption(Model):
 
     rules = (
         Rule(
-            has("kmsKeyID").implies(equals("algorithm", "aws:kms"))
-            & equals("algorithm", "aws:kms").implies(has("kmsKeyID")),
+            has("kmsKeyID").iff(equals("algorithm", "aws:kms")),
             "algorithm aws:kms and kmsKeyID go together: set both or neither",
         ),
     )

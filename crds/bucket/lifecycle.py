@@ -1,36 +1,25 @@
 """A bucket's lifecycle rules, and the filter that they share with replication rules."""
 
-from datetime import date
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field
-from pydantic_core import PydanticCustomError
+from pydantic import Field
 
 from setpoint.crds.base import (
-    BEYOND_SCHEMA,
     MAX_EXACT_FLOAT,
     MAX_INT32,
     Identifier,
     Model,
     Pattern,
     Text,
+    in_calendar,
 )
 from setpoint.crds.rules import Rule, equals, filled, has, one_of
-
-
-def _in_calendar(day: str) -> str:
-    try:
-        date.fromisoformat(day)
-    except ValueError:
-        raise PydanticCustomError(BEYOND_SCHEMA, "must be a day that the calendar has") from None
-    return day
-
 
 _Day = Annotated[
     str,
     Field(max_length=10),
     Pattern(r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$", "must be a day like 2030-01-31"),
-    AfterValidator(_in_calendar),
+    in_calendar("day"),
 ]
 _Days = Annotated[int, Field(ge=1, le=MAX_INT32)]
 _DaysOrZero = Annotated[int, Field(ge=0, le=MAX_INT32)]

@@ -6,21 +6,17 @@ from pydantic import Field
 
 from setpoint.crds.base import (
     MAX_INT32,
+    AccountID,
     BucketARN,
     Identifier,
     KeyID,
     LocalRef,
     Model,
-    Pattern,
     RoleARN,
 )
 from setpoint.crds.bucket.lifecycle import ColderClass, ObjectFilter
 from setpoint.crds.key import ONE_KEY
 from setpoint.crds.rules import Rule, equals, filled, has, one_of
-
-AccountID = Annotated[
-    str, Field(max_length=12), Pattern("^[0-9]{12}$", "must be twelve digits, in quotes")
-]
 
 
 class ReplicationDestination(Model):
@@ -80,7 +76,7 @@ class Replication(Model):
 
     rules = (
         Rule(
-            has("roleARN").implies(filled("rules")) & filled("rules").implies(has("roleARN")),
+            has("roleARN").iff(filled("rules")),
             "set both roleARN and rules, or write {} for no replication",
         ),
     )

@@ -4,13 +4,14 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
-from setpoint.crds.base import KeyID, LocalRef, Model, Pattern, Policy, Text
+from setpoint.crds.base import KeyID, LocalRef, Model, Pattern, Text
 from setpoint.crds.bucket.acl import ACLGrants
 from setpoint.crds.bucket.configurations import Analytics, IntelligentTiering, Inventory, Metrics
 from setpoint.crds.bucket.lifecycle import LifecycleRule
 from setpoint.crds.bucket.notifications import NO_OVERLAP, Notification
 from setpoint.crds.bucket.replication import Replication
 from setpoint.crds.bucket.website import CORSRule, Website
+from setpoint.crds.documents import Policy
 from setpoint.crds.key import ONE_KEY, key_reference
 from setpoint.crds.kind import ChosenName, GrantField, Kind, Usage
 from setpoint.crds.references import Destination, Receiver, ReferenceField

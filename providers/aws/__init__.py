@@ -1,4 +1,4 @@
 """AWS: credentials, clients, limits and error codes, and a provider for each kind.
 
-May import `crds`, the rest of `providers`, and boto3.
+May import `crds`, the rest of `providers`, and botocore.
 """

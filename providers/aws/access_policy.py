@@ -1,6 +1,5 @@
 """The `policy` setting of every kind: the one writer of a resource's policy, grants included."""
 
-import re
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from itertools import count
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from setpoint.crds.base import Json, parse_document
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.grants import grant_statements, granted_sources, without_grants
+from setpoint.providers.aws.policy_principals import blame_principals
 from setpoint.providers.aws.services import declared
 from setpoint.providers.errors import NotYet, Permanent, ProviderError
 from setpoint.providers.policy.comparison import meaning, same_policy, widens
@@ -24,9 +24,6 @@ from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.setting import LEAVE, R, Setting
 from setpoint.providers.state import Desired, Risk, Target
 
-_UNIQUE_ID = re.compile(r"A(ROA|IDA)[A-Z0-9]{12,}")
-_ROLE_OR_USER = re.compile(r"arn:[a-z-]+:(iam|sts)::\d{12}:(role|user|assumed-role)/.+")
-_MOST_NAMED = 5
 _MAKE_ROOM = (
     "Shorten the rest of the policy, or have fewer objects refer to this one. A sender that names "
     "it by ARN gets no grant, so one wildcard in spec.policy can admit many"
@@ -110,7 +107,7 @@ class AccessPolicy(Setting[R]):
     def explain(self, error: ProviderError, policy: Json) -> ProviderError:
         """Returns an error that says which part of a refused policy is at fault."""
         if isinstance(error, NotYet) and error.otherwise:
-            return _about_principals(error, error.otherwise, policy)
+            return blame_principals(error, error.otherwise, policy)
         if error.reason in (Stalled.INVALID_SPEC, Stalled.UNSUPPORTED):
             return self._overfilled(error, policy) or error
         return error
@@ -182,35 +179,3 @@ def _in_current_version(policy: Json) -> Json:
             "Set the Version in spec.policy, or change the prefix.",
         )
     return policy | {"Version": CURRENT_VERSION}
-
-
-def _about_principals(wait: NotYet, refusal: Permanent, policy: Json) -> ProviderError:
-    """Returns the error for a refused policy, with the principals that may be at fault.
-
-    AWS refuses a policy that names a role or user whom it does not know, or not yet.
-    """
-    named = (
-        (*(statement.principals or ()), *(statement.not_principals or ()))
-        for statement in parse(policy)
-    )
-    names = sorted({principal.name for principals in named for principal in principals})
-    if deleted := list(filter(_UNIQUE_ID.fullmatch, names)):
-        return Permanent(
-            Stalled.INVALID_SPEC,
-            f"{wait} The policy names {_some(deleted)}, which is how AWS shows a role or user that "
-            "has been deleted. Remove it in AWS, or declare a spec.policy without it.",
-        )
-    if not (unsure := list(filter(_ROLE_OR_USER.fullmatch, names))):
-        return refusal
-    cure = f"Each role or user that the policy names must exist: {_some(unsure)}."
-    return NotYet(
-        f"{wait} AWS may not know a new role or user yet.",
-        otherwise=Permanent(
-            Stalled.INVALID_SPEC, f"{wait} {cure} Create it, or correct the policy."
-        ),
-    )
-
-
-def _some(names: list[str]) -> str:
-    more = len(names) - _MOST_NAMED
-    return ", ".join(names[:_MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import partial
 
-import boto3
+import botocore.session
 
 from setpoint.crds.names import shorten
 from setpoint.providers.aws.client.clients import CallObserver, Clients
@@ -35,7 +35,7 @@ class AWS:
         self, cluster_name: str, region: str | None, on_call: CallObserver = lambda *_: None
     ) -> None:
         try:
-            configured = boto3.Session().region_name
+            configured = botocore.session.Session().get_config_variable("region")
         except FAILURES as error:
             raise SetupError(f"{error}. Correct AWS_PROFILE or the AWS config file.") from None
         # botocore knows only the first of these variables, and other SDKs only the second.

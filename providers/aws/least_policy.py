@@ -13,6 +13,7 @@ from setpoint.providers.aws.rights import PolicyScope, allow
 from setpoint.providers.aws.services import SERVICES
 from setpoint.providers.aws.sqs import change_queue
 from setpoint.providers.aws.sts import logins
+from setpoint.providers.policy.document import CURRENT_VERSION
 
 
 def partition_of(region: str) -> str | None:
@@ -28,7 +29,7 @@ def kinds_that_pass_roles(kinds: Collection[str]) -> list[str]:
 
 def least_policy(scope: PolicyScope) -> Json:
     statements = [entry for entry in _statements(scope) if entry["Action"] and entry["Resource"]]
-    return {"Version": "2012-10-17", "Statement": statements}
+    return {"Version": CURRENT_VERSION, "Statement": statements}
 
 
 def _providers(kinds: Collection[str]) -> list[type[AwsResource]]:

@@ -6,10 +6,9 @@ from datetime import datetime
 from typing import Any, Self
 
 import orjson
-from botocore.credentials import ReadOnlyCredentials
 
 from setpoint.crds.base import Json
-from setpoint.providers.aws.client.identity import Identity, Login
+from setpoint.providers.aws.client.identity import Identity, Login, keys_in
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.errors import ProviderError
 
@@ -53,10 +52,7 @@ class Probe:
             WebIdentityToken=token,
             secret=token,
         )
-        given, session = answer["Credentials"], self.session
-        keys = ReadOnlyCredentials(
-            given["AccessKeyId"], given["SecretAccessKey"], given["SessionToken"]
-        )
+        keys, session = keys_in(answer), self.session
 
         async def log_in(_: Login | None) -> Login:
             return Login(keys, session.account_id, session.partition, math.inf, math.inf)

@@ -4,7 +4,7 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from setpoint.crds.base import Json
 from setpoint.providers.aws.access_policy import AccessPolicy
@@ -18,6 +18,8 @@ from setpoint.providers.aws.verbs import Verb
 from setpoint.providers.contract import Provider
 from setpoint.providers.errors import Lagging, ProviderError
 from setpoint.providers.state import TAGS, Contents, Desired, Observed, Step, Target
+
+T = TypeVar("T")
 
 
 class AwsResource(Provider, ABC):
@@ -92,11 +94,15 @@ class AwsResource(Provider, ABC):
     async def call(self, operation: str, /, **parameters: Any) -> Json:
         return await self.session.call(self.service, self.target.region, operation, **parameters)
 
-    def once(self, name: str, read: Callable[[], Awaitable[Any]]) -> asyncio.Future[Any]:
-        """Returns the result of a read, which all who ask share until `forget`."""
+    def once(self, name: str, read: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
+        """Starts a read unless one of this name is remembered, and returns its result."""
         if name not in self._reads:
             self._reads[name] = asyncio.ensure_future(read())
         return self._reads[name]
+
+    def call_once(self, name: str, operation: str, /, **parameters: Any) -> asyncio.Future[Json]:
+        """Does what `read_once` does, for a read that is a single call."""
+        return self.once(name, lambda: self.call(operation, **parameters))
 
     def forget(self, *names: str) -> None:
         """Drops the remembered reads of these names, or all of them if none is given."""
@@ -141,10 +147,9 @@ class AwsResource(Provider, ABC):
 
     async def _find(self) -> Observed | None:
         try:
-            found: Observed | None = await self.once(TAGS, self.find)
+            return await self.once(TAGS, self.find)
         except Absent:
             return None
-        return found
 
     def created(self, arn: str, url: str | None = None) -> Observed:
         self.target = replace(self.target, known_arn=arn, known_url=url)
@@ -155,7 +160,7 @@ class AwsResource(Provider, ABC):
             put = {key: value for key, value in step.new.items() if value is not None}
             await self.retag(put, sorted(step.new.keys() - put.keys()), written)
         else:
-            setting = next(setting for setting in self.settings if setting.name == step.name)
+            setting = self.setting_named(step.name)
             try:
                 await setting.write(self, step.new, written)
             except ProviderError as error:

@@ -49,6 +49,11 @@ class ErrorRule:
         )
 
 
+def over_quota(*codes: str) -> ErrorRule:
+    """Returns the rule for the codes by which a service says that a quota is used up."""
+    return ErrorRule(Stalled.UNSUPPORTED, codes, cure="Use less, or have AWS raise the quota.")
+
+
 @dataclass(frozen=True)
 class Quotas:
     """AWS's limits. Those on calls are for one second, one account and one region."""

@@ -3,9 +3,14 @@
 from collections.abc import Hashable
 
 from setpoint.crds.base import Json
-from setpoint.providers.policy.document import ANYONE, ELEMENTS, Statement, as_texts, parse
-
-_OLDER_VERSION = "2008-10-17"
+from setpoint.providers.policy.document import (
+    ANYONE,
+    ELEMENTS,
+    OLDER_VERSION,
+    Statement,
+    as_texts,
+    parse,
+)
 
 
 def meaning(statement: Statement) -> Hashable:
@@ -21,7 +26,7 @@ def same_policy(first: Json, second: Json) -> bool:
 
     def whole(policy: Json) -> object:
         meanings = frozenset(map(meaning, parse(policy)))
-        return (policy.get("Version", _OLDER_VERSION), meanings) if meanings else None
+        return (policy.get("Version", OLDER_VERSION), meanings) if meanings else None
 
     return whole(first) == whole(second)
 

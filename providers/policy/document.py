@@ -15,7 +15,7 @@ import orjson
 from setpoint.crds.base import Json, as_list
 from setpoint.crds.references import Path
 
-CURRENT_VERSION = "2012-10-17"
+CURRENT_VERSION, OLDER_VERSION = "2012-10-17", "2008-10-17"
 OWN_ACCOUNT = "$(accountID)"
 ACCOUNT_PATTERN = rf"[0-9]{{12}}|{re.escape(OWN_ACCOUNT)}"
 ELEMENTS = (
@@ -77,6 +77,11 @@ class Statement:
     @property
     def has_principal(self) -> bool:
         return self.principals is not None or self.not_principals is not None
+
+    @property
+    def aws_principals(self) -> list[str]:
+        """The accounts, roles and users in `Principal`, or `*`. Services are left out."""
+        return [principal.name for principal in self.principals or () if principal.type == "AWS"]
 
     def covers(self, action: str) -> bool:
         """Says whether the statement is about this action."""

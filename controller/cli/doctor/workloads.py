@@ -9,7 +9,8 @@ from setpoint.controller.engine.state.objects import Object
 from setpoint.crds.rules import lookup
 from setpoint.crds.workload_identity import DEFAULT_ROLE_PATH
 from setpoint.providers.aws.cloud import AWS
-from setpoint.providers.aws.iam.boundary import lacking_actions, read_boundary
+from setpoint.providers.aws.iam.boundary import lacking_actions
+from setpoint.providers.aws.iam.documents import read_managed_policy
 from setpoint.providers.contract import Caller
 from setpoint.providers.errors import ProviderError
 from setpoint.providers.state import Arn
@@ -45,7 +46,7 @@ async def check_boundary(account: Object, cloud: AWS) -> list[Finding]:
         session = await cloud.connect(None, Caller())
         if Arn.parse(arn).account_id not in (session.account_id, "aws"):
             session = await cloud.connect(role_of(account.spec), Caller())
-        boundary = await read_boundary(session, cloud.region, arn)
+        boundary = await read_managed_policy(session, cloud.region, arn)
     except ProviderError as error:
         cure = "Run this with credentials that have iam:GetPolicy and iam:GetPolicyVersion on it."
         return [doubt(f"The boundary of {name} is not checked: {error}", cure)]

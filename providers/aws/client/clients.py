@@ -1,4 +1,4 @@
-"""Makes boto3's blocking calls on threads, so that no channel can hold up another."""
+"""Makes botocore's blocking calls on threads, so that no channel can hold up another."""
 
 import asyncio
 import sys

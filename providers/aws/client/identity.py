@@ -7,9 +7,18 @@ from dataclasses import dataclass, replace
 
 from botocore.credentials import ReadOnlyCredentials
 
+from setpoint.crds.base import Json
 from setpoint.providers.errors import ProviderError
 
 _RETRY_SECONDS = 5.0
+
+
+def keys_in(answer: Json) -> ReadOnlyCredentials:
+    """Returns the keys in STS's answer to a call that assumes a role."""
+    given = answer["Credentials"]
+    return ReadOnlyCredentials(
+        given["AccessKeyId"], given["SecretAccessKey"], given["SessionToken"]
+    )
 
 
 @dataclass(frozen=True, eq=False)

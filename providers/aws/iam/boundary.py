@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from setpoint.crds.base import Json
 from setpoint.crds.kind import AssignedId
-from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.iam.outside import NEVER_GRANTED
+from setpoint.providers.aws.permits import Permit, policy_of
 from setpoint.providers.aws.registry import PROVIDERS
 from setpoint.providers.aws.rights import PolicyScope
 from setpoint.providers.aws.services import SERVICES
-from setpoint.providers.aws.verbs import Permit, Use, policy_of
+from setpoint.providers.aws.verbs import Use
 from setpoint.providers.policy.containment import contains_action
 from setpoint.providers.policy.document import Statement, parse, substitute
 from setpoint.providers.state import Arn
@@ -19,13 +19,6 @@ from setpoint.providers.state import Arn
 def boundary_policy(scope: PolicyScope, grantable: Iterable[Json] = ()) -> Json:
     """Allows all that an Access can ask for in the scope or in `grantable`, and nothing else."""
     return policy_of([*_for_verbs(scope), *_for_grantable(grantable, scope)])
-
-
-async def read_boundary(session: AwsSession, region: str, arn: str) -> Json:
-    found = await session.call("iam", region, "GetPolicy", PolicyArn=arn)
-    version = {"PolicyArn": arn, "VersionId": found["Policy"]["DefaultVersionId"]}
-    answer = await session.call("iam", region, "GetPolicyVersion", **version)
-    return dict(answer["PolicyVersion"]["Document"])
 
 
 def lacking_actions(boundary: Json, grantable: Iterable[Json]) -> list[str]:

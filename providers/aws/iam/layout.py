@@ -3,14 +3,13 @@
 A permit stays in the document that has it, so that no pod is without it between two writes.
 """
 
-import json
-import re
 from bisect import bisect_right
 from collections.abc import Mapping
 from itertools import chain
 
 from setpoint.crds.base import Json
-from setpoint.providers.aws.verbs import Permit, permits_in, policy_of
+from setpoint.providers.aws.iam.documents import size_of
+from setpoint.providers.aws.permits import Permit, permits_in, policy_of
 from setpoint.providers.policy.comparison import same_policy
 from setpoint.providers.policy.document import statements
 
@@ -22,16 +21,6 @@ LONGEST_INLINE, _LONGEST_MANAGED = 10_240, 6_144
 LONGEST_POLICY = 40_000
 """What all documents hold together, less what each of them repeats."""
 _SPARE = 300  # Taking a permit away can split a statement, which makes the document longer.
-
-
-def to_text(policy: Json) -> str:
-    """IAM takes no character beyond Latin-1, so those in a prefix go as JSON's escapes."""
-    return json.dumps(policy, separators=(",", ":"))
-
-
-def size_of(policy: Json) -> int:
-    """Returns the policy's length as IAM counts it."""
-    return len(re.sub(r"\s", "", to_text(policy)))
 
 
 def spread(policy: Json, present: Mapping[int, Json]) -> tuple[dict[int, Json], bool]:

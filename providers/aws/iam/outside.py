@@ -8,10 +8,11 @@ from setpoint.crds.names import is_kept_for_another
 from setpoint.crds.outside_access import ARN_FIELDS, named_resources, resource_name
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.kms import verbs as kms
+from setpoint.providers.aws.permits import Permit
 from setpoint.providers.aws.s3 import verbs as s3
 from setpoint.providers.aws.sns import verbs as sns
 from setpoint.providers.aws.sqs import verbs as sqs
-from setpoint.providers.aws.verbs import Permit, Use, Verb
+from setpoint.providers.aws.verbs import Use, Verb
 from setpoint.providers.derived import Sources, Withdrawal
 from setpoint.providers.errors import Permanent
 from setpoint.providers.policy.containment import contains_action, contains_resource

@@ -11,7 +11,8 @@ from setpoint.crds.base import Json
 from setpoint.crds.status import Stalled
 from setpoint.crds.workload_identity import OVERFLOW_SUFFIX
 from setpoint.providers.aws.client.errors import Absent
-from setpoint.providers.aws.iam.layout import OVERFLOW, to_text
+from setpoint.providers.aws.iam.documents import read_managed_policy, to_text
+from setpoint.providers.aws.iam.layout import OVERFLOW
 from setpoint.providers.errors import Permanent
 from setpoint.providers.state import Arn, Target
 
@@ -54,7 +55,10 @@ class OverflowPolicies:
         found = {}
         for arn in sorted(arns.union(filter(self.is_ours, attached))):
             try:
-                found[int(arn[-1])] = Stored(arn, await self._document(arn), arn in attached)
+                document = await read_managed_policy(
+                    self.role.session, self.role.target.region, arn
+                )
+                found[int(arn[-1])] = Stored(arn, document, arn in attached)
             except Absent:
                 continue
             except Permanent as error:
@@ -86,11 +90,6 @@ class OverflowPolicies:
         with suppress(Absent):
             await self._drop_old_versions(stored.arn)
             await self.role.change(_OUTDATES, "DeletePolicy", PolicyArn=stored.arn)
-
-    async def _document(self, arn: str) -> Json:
-        version = (await self.role.call("GetPolicy", PolicyArn=arn))["Policy"]["DefaultVersionId"]
-        answer = await self.role.call("GetPolicyVersion", PolicyArn=arn, VersionId=version)
-        return dict(answer["PolicyVersion"]["Document"])
 
     async def _drop_old_versions(self, arn: str) -> None:
         for version in (await self.role.call("ListPolicyVersions", PolicyArn=arn))["Versions"]:

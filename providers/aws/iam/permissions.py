@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from setpoint.crds.status import Stalled
+from setpoint.providers.aws.permits import Permit, permits_in, through_service
 from setpoint.providers.aws.resource import AwsResource
-from setpoint.providers.aws.verbs import Permit, Use, Verb, permits_in, through_service
+from setpoint.providers.aws.verbs import Use, Verb
 from setpoint.providers.derived import Referent, Sources
 from setpoint.providers.errors import Permanent
 from setpoint.providers.policy.document import literal

@@ -12,8 +12,9 @@ from setpoint.providers.aws.client.errors import Absent
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.eks.associations import Associations, Place
 from setpoint.providers.aws.iam import permissions
-from setpoint.providers.aws.iam.design import design, narrowed
-from setpoint.providers.aws.iam.layout import to_text
+from setpoint.providers.aws.iam.derivation import derive_settings
+from setpoint.providers.aws.iam.documents import to_text
+from setpoint.providers.aws.iam.narrowing import narrowed
 from setpoint.providers.aws.iam.overflow import OverflowPolicies, is_attachment
 from setpoint.providers.aws.iam.settings import ATTACHED, BOUNDARY, INLINE, SETTINGS, TRUST
 from setpoint.providers.aws.listed import Listed
@@ -33,7 +34,7 @@ class Role(AwsResource, Derives, HasAttachments):
 
     @classmethod
     def derive(cls, sources: Sources, target: Target) -> Derived:
-        return design(sources, target)
+        return derive_settings(sources, target)
 
     @classmethod
     def targets_in(cls, settings: Mapping[str, Any]) -> frozenset[str]:

@@ -8,7 +8,15 @@ from setpoint.crds.status import Stalled
 from setpoint.crds.workload_identity import DEFAULT_ROLE_PATH, OVERFLOW_POLICY_GLOB
 from setpoint.providers.aws.eks.service import PRINCIPAL
 from setpoint.providers.aws.rights import PolicyScope, allow
-from setpoint.providers.aws.service import ArnForm, ErrorRule, Means, Quotas, Rights, Service
+from setpoint.providers.aws.service import (
+    ArnForm,
+    ErrorRule,
+    Means,
+    Quotas,
+    Rights,
+    Service,
+    over_quota,
+)
 
 OVERFLOW_ACTIONS = (
     "iam:CreatePolicy",
@@ -56,9 +64,7 @@ _ERRORS = (
     ),
     ErrorRule(Means.ABSENT, ["NoSuchEntity"]),
     ErrorRule(Means.WAIT, ["ConcurrentModification", "DeleteConflict", "EntityAlreadyExists"]),
-    ErrorRule(
-        Stalled.UNSUPPORTED, ["LimitExceeded"], cure="Use less, or have AWS raise the quota."
-    ),
+    over_quota("LimitExceeded"),
     ErrorRule(
         Stalled.ACCESS_DENIED,
         ["AccessDenied"],

@@ -10,16 +10,17 @@ from setpoint.crds.status import Stalled
 from setpoint.providers.aws.client.errors import Absent
 from setpoint.providers.aws.eks.associations import Place
 from setpoint.providers.aws.iam import layout, overflow
-from setpoint.providers.aws.iam.layout import LONGEST_POLICY, size_of, to_text
+from setpoint.providers.aws.iam.documents import size_of, to_text
+from setpoint.providers.aws.iam.layout import LONGEST_POLICY
 from setpoint.providers.aws.iam.permissions import POLICY_NAME
 from setpoint.providers.aws.iam.service import OVERFLOW_ACTIONS
+from setpoint.providers.aws.permits import permits_in, policy_of
 from setpoint.providers.aws.s3.verbs import DELETE_VERSION
-from setpoint.providers.aws.verbs import permits_in, policy_of
 from setpoint.providers.errors import Permanent
 from setpoint.providers.policy.comparison import same_policy, widens
 from setpoint.providers.policy.document import parse
 from setpoint.providers.policy.preflight.refusal import Refusal
-from setpoint.providers.setting import Setting
+from setpoint.providers.setting import Verbatim
 from setpoint.providers.state import TAGS, Desired, Risk, Step
 
 if TYPE_CHECKING:
@@ -28,16 +29,10 @@ if TYPE_CHECKING:
 BOUNDARY, TRUST = "permissionsBoundary", "trustPolicy"
 
 
-class RoleSetting(Setting["Role"]):
+class RoleSetting(Verbatim["Role"]):
     """Its value is derived, and so already in AWS's shape."""
 
     exposes = ()  # The Account's workloadIdentity decides these, and no rule does.
-
-    def encode(self, value: Any) -> Any:
-        return value
-
-    def decode(self, document: Any) -> Any:
-        return document
 
     def after(self, new: Any, steps: Mapping[str, Step]) -> tuple[str, ...]:
         """Nothing widens before the boundary is right, and IAM refuses all while there is none.
@@ -142,8 +137,7 @@ class OwnPolicies(RoleSetting):
         async def read() -> tuple[Json, dict[int, overflow.Stored]]:
             return await read_inline(), await resource.overflow.read()
 
-        inline, stored = await resource.once(self.name, read)
-        return inline, stored
+        return await resource.once(self.name, read)
 
     def goal(self, desired: Desired, observed: Mapping[str, Any]) -> Any:
         """A policy that is too long is cut to what the role already has, so it still shrinks."""

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from setpoint.crds.base import Json
@@ -32,10 +31,6 @@ class _Probe:
     what: str
     operation: str
     finds: Callable[[Json], Any]
-
-
-def _has(key: str) -> Callable[[Json], Any]:
-    return lambda answer: answer.get(key)
 
 
 def _replicates(holds: Callable[[Json], bool]) -> Callable[[Json], Any]:
@@ -67,7 +62,7 @@ _BUCKET_PROBES = (
     _Probe(
         "metadata tables",
         "GetBucketMetadataConfiguration",
-        _has("GetBucketMetadataConfigurationResult"),
+        lambda answer: answer.get("GetBucketMetadataConfigurationResult"),
     ),
     _Probe(
         "replicas under the source's multi-Region key",
@@ -104,9 +99,8 @@ def _unknown_attributes(resource: AttributedResource, attributes: dict[str, str]
 
 
 async def _probe(resource: AwsResource, probe: _Probe, extras: Extras) -> None:
-    read = partial(resource.call, probe.operation)
     try:
-        if probe.finds(await resource.once(probe.operation, read)):
+        if probe.finds(await resource.call_once(probe.operation, probe.operation)):
             extras.found.append(probe.what)
     except ProviderError as error:
         if not error.code.endswith(_NOT_CONFIGURED):

@@ -28,15 +28,11 @@ class KeyHandle(AwsResource, ABC):
 
     async def metadata(self) -> Json:
         """Raises Absent if there is no such key."""
-        found: Json = await self.once(METADATA, self._locate)
-        return found
+        return await self.once(METADATA, self._locate)
 
     async def aliased(self) -> Json | None:
         """Returns the key that has the alias, which may not be ours."""
-        found: Json | None = await self.once(
-            ALIASED, lambda: self._describe(ALIAS + self.target.name)
-        )
-        return found
+        return await self.once(ALIASED, lambda: self._describe(ALIAS + self.target.name))
 
     def is_draft(self, key: Json) -> bool:
         marked = name_of_draft(key.get("Description", "")) is not None
@@ -111,8 +107,7 @@ class KeyHandle(AwsResource, ABC):
         search, name = KeySearch(self.session, self.target.region), self.target.name
         # A draft that goes unseen after our create would lead to one more key at every try.
         must_be_sure = self.target.unconfirmed_token is not None
-        found: list[Json] = await self.once(DRAFTS, lambda: search.drafts(name, must_be_sure))
-        return found
+        return await self.once(DRAFTS, lambda: search.drafts(name, must_be_sure))
 
     async def _having(self, token: str | None, keys: list[Json]) -> list[Json]:
         if not token:

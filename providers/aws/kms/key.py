@@ -18,16 +18,17 @@ from setpoint.providers.aws.kms.handle import DRAFTS, METADATA, KeyHandle
 from setpoint.providers.aws.kms.service import ALIAS
 from setpoint.providers.aws.kms.settings import SETTINGS
 from setpoint.providers.aws.kms.verbs import VERBS
-from setpoint.providers.aws.kms.workloads import GuardedByPolicy
+from setpoint.providers.aws.kms.workloads import closed_actions
 from setpoint.providers.aws.listed import Listed
 from setpoint.providers.capabilities import HasUsers
+from setpoint.providers.derived import ClosedActions, MayShutOutIam
 from setpoint.providers.errors import Permanent
 from setpoint.providers.state import TAGS, Arn, Contents, Desired, Observed, Route, Target
 
 _DEFAULT_WINDOW_DAYS = 30
 
 
-class Key(KeyHandle, GuardedByPolicy, HasUsers):
+class Key(KeyHandle, HasUsers, MayShutOutIam):
     kind = KEY
     service = "kms"
     settings = SETTINGS
@@ -47,6 +48,10 @@ class Key(KeyHandle, GuardedByPolicy, HasUsers):
     @classmethod
     def arn_of(cls, target: Target) -> str:
         return ""
+
+    @classmethod
+    def closed_actions(cls, policy: Json, account_id: str) -> ClosedActions:
+        return closed_actions(policy, account_id)
 
     @classmethod
     async def list_all(cls, session: AwsSession, region: str, prefix: str) -> list[Listed]:
@@ -120,10 +125,14 @@ class Key(KeyHandle, GuardedByPolicy, HasUsers):
 
     async def users(self, sender: str | None = None) -> frozenset[Route]:
         key = await self.metadata()
-        return frozenset() if self.is_draft(key) else await users.search(self, key["Arn"], sender)
+        return (
+            frozenset()
+            if self.is_draft(key)
+            else await users.search(self.session, key["Arn"], sender)
+        )
 
     async def remaining_users(self, earlier: frozenset[Route]) -> frozenset[Route]:
-        return await users.recheck(self, await self.key_arn(), earlier)
+        return await users.recheck(self.session, await self.key_arn(), earlier)
 
     async def delete(self) -> None:
         """Schedules the deletion of the key and of its spare drafts.

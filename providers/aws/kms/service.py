@@ -13,6 +13,7 @@ from setpoint.providers.aws.service import (
     Quotas,
     Rights,
     Service,
+    over_quota,
 )
 from setpoint.providers.aws.sns.service import sending_principal
 from setpoint.providers.state import Arn
@@ -40,11 +41,7 @@ _ERRORS = (
         "resource-based policy",
         cure="The key's own policy must allow the call to the account or to the controller's role.",
     ),
-    ErrorRule(
-        Stalled.UNSUPPORTED,
-        ["LimitExceededException"],
-        cure="Use less, or have AWS raise the quota.",
-    ),
+    over_quota("LimitExceededException"),
     ErrorRule(
         Stalled.UNSUPPORTED,
         [NOT_FOR_THIS_KEY],

@@ -13,24 +13,18 @@ from setpoint.providers.aws.kms.handle import ALIASED, METADATA, KeyHandle
 from setpoint.providers.aws.kms.service import ALIAS, ALIAS_TAKEN, NOT_FOR_THIS_KEY
 from setpoint.providers.errors import NotYet, Permanent
 from setpoint.providers.policy.comparison import same_policy
-from setpoint.providers.policy.document import substitute, to_text
+from setpoint.providers.policy.document import CURRENT_VERSION, substitute, to_text
 from setpoint.providers.policy.preflight.key_policy import key_policy
 from setpoint.providers.policy.preflight.refusal import Refusal
-from setpoint.providers.setting import LEAVE, Setting
+from setpoint.providers.setting import LEAVE, Verbatim
 from setpoint.providers.state import Desired, Risk, Step, Target
 
 _SHORTEST_WINDOW_DAYS = 7
 _ENABLED = "Enabled"
 
 
-class KeySetting(Setting[KeyHandle]):
+class KeySetting(Verbatim[KeyHandle]):
     exposes = ()
-
-    def encode(self, value: Any) -> Any:
-        return value
-
-    def decode(self, document: Any) -> Any:
-        return document
 
     def after(self, new: Any, steps: Mapping[str, Step]) -> tuple[str, ...]:
         return (State.name,)
@@ -156,9 +150,7 @@ class Rotation(KeySetting):
     async def fetch(self, resource: KeyHandle) -> Any:
         arn = await resource.key_arn()
         try:
-            answer = await resource.once(
-                self.name, lambda: resource.call("GetKeyRotationStatus", KeyId=arn)
-            )
+            answer = await resource.call_once(self.name, "GetKeyRotationStatus", KeyId=arn)
         except Permanent as error:
             if error.code != NOT_FOR_THIS_KEY:
                 raise
@@ -174,7 +166,7 @@ class Rotation(KeySetting):
         return Risk.OPENS_ACCESS if old and not new else None
 
 
-class KeyPolicy(AccessPolicy[KeyHandle]):
+class KeyPolicy(AccessPolicy[KeyHandle], Verbatim[KeyHandle]):
     """A key always has a policy, so `{}` stands for the one that KMS gives it."""
 
     service = "kms"
@@ -188,13 +180,7 @@ class KeyPolicy(AccessPolicy[KeyHandle]):
             "Action": "kms:*",
             "Resource": "*",
         }
-        return {"Version": "2012-10-17", "Id": "key-default-1", "Statement": [statement]}
-
-    def encode(self, value: Any) -> Any:
-        return value
-
-    def decode(self, document: Any) -> Any:
-        return document
+        return {"Version": CURRENT_VERSION, "Id": "key-default-1", "Statement": [statement]}
 
     def wanted(self, value: Any, desired: Desired) -> Any:
         # A key's policy is written before its ARN is known, and `*` there means the key.
@@ -206,8 +192,8 @@ class KeyPolicy(AccessPolicy[KeyHandle]):
 
     async def fetch(self, resource: KeyHandle) -> Any:
         arn = await resource.key_arn()
-        answer = await resource.once(
-            self.name, lambda: resource.call("GetKeyPolicy", KeyId=arn, PolicyName="default")
+        answer = await resource.call_once(
+            self.name, "GetKeyPolicy", KeyId=arn, PolicyName="default"
         )
         return self._unless_default(orjson.loads(answer["Policy"]), resource.target)
 

@@ -49,9 +49,9 @@ class _KeyNames:
         return cls(key.region, arns, arns | short)
 
 
-async def search(key: AwsResource, arn: str, sender: str | None) -> frozenset[Route]:
+async def search(session: AwsSession, arn: str, sender: str | None) -> frozenset[Route]:
     """Searches the key's account for its users, or only what one sender sends to there."""
-    session, place = key.session, Arn.parse(arn)
+    place = Arn.parse(arn)
     names = await _KeyNames.read(session, arn)
     resources = await (_receivers(session, sender, place) if sender else _all(session, place))
     reads = []
@@ -64,17 +64,16 @@ async def search(key: AwsResource, arn: str, sender: str | None) -> frozenset[Ro
             if is_near or field.region_of
         ]
         if is_near and not sender and resource.kind.usage.longest_storage_seconds is None:
-            resource.target = replace(resource.target, known_arn=resource.arn)  # It was listed.
             reads.append(_earlier_use(resource, meant))
     return frozenset(filter(None, await asyncio.gather(*reads)))
 
 
-async def recheck(key: AwsResource, arn: str, earlier: frozenset[Route]) -> frozenset[Route]:
+async def recheck(session: AwsSession, arn: str, earlier: frozenset[Route]) -> frozenset[Route]:
     """Reads again only the settings that were found to name the key."""
-    names = await _KeyNames.read(key.session, arn)
+    names = await _KeyNames.read(session, arn)
     reads = []
     for route in earlier:
-        resource = cast(AwsResource, key.session.open_arn(route.arn))
+        resource = cast(AwsResource, session.open_arn(route.arn))
         reads += [
             _use(resource, field, names.in_region, must_be_sure=False)
             for field in _key_fields(type(resource))
@@ -89,16 +88,16 @@ async def _use(
     resource: AwsResource, field: ReferenceField, names: set[str], must_be_sure: bool
 ) -> Route | None:
     """Returns the setting that holds this field, if AWS has one of the key's names there."""
-    setting = next(setting for setting in resource.settings if setting.name == field.setting)
-    if (document := await _within_reach(resource, setting.fetch(resource), must_be_sure)) is None:
-        return None
-    value = {setting.name: setting.decode(document)}
-    is_used = any(name in names for _, name in named_targets((field,), value))
+    setting = resource.setting_named(field.setting)
+    value = await _within_reach(resource, setting.read(resource), must_be_sure)
+    is_used = any(name in names for _, name in named_targets((field,), {setting.name: value}))
     return Route(resource.arn, setting.name) if is_used else None
 
 
 async def _earlier_use(resource: AwsResource, names: set[str]) -> Route | None:
     """Returns the tags, if they say that the resource still holds data from under the key."""
+    # With its ARN known, a bucket is not asked for its region, which would take another right.
+    resource.target = replace(resource.target, known_arn=resource.arn)
     found = await _within_reach(resource, resource.observe(()), must_be_sure=False)
     earlier_keys = found.tags.get(EARLIER_KEYS_TAG, "").split() if found else []
     return None if names.isdisjoint(earlier_keys) else Route(resource.arn, TAGS)

@@ -10,25 +10,24 @@ from setpoint.crds.bucket.spec import BUCKET, can_be_created
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.client.errors import UNREACHABLE, Absent
 from setpoint.providers.aws.client.session import AwsSession
+from setpoint.providers.aws.customer_keys import CustomerEncrypted
 from setpoint.providers.aws.listed import Listed
 from setpoint.providers.aws.resource import AwsResource, tag_list, tag_map
-from setpoint.providers.aws.s3 import access, configurations, lifecycle, protection, switches, web
+from setpoint.providers.aws.s3 import access, configurations, lifecycle, switches, tagging, web
 from setpoint.providers.aws.s3.access_logs import LOGGING
 from setpoint.providers.aws.s3.acl import ACLGrants
+from setpoint.providers.aws.s3.encryption import Encryption
 from setpoint.providers.aws.s3.notifications import EVENT_BRIDGE, NOTIFICATIONS, destination
+from setpoint.providers.aws.s3.object_lock import ObjectLock
 from setpoint.providers.aws.s3.purge import entries, purge_batch
 from setpoint.providers.aws.s3.replication import Replication
 from setpoint.providers.aws.s3.service import REPORTS
 from setpoint.providers.aws.s3.storage_class import DefaultStorageClass
 from setpoint.providers.aws.s3.verbs import VERBS
-from setpoint.providers.aws.verbs import CustomerEncrypted
 from setpoint.providers.capabilities import MayDropTags, Purgeable, Sender
 from setpoint.providers.errors import NotYet, Permanent, ProviderError, Transient
 from setpoint.providers.policy.document import parse
-from setpoint.providers.setting import Setting
 from setpoint.providers.state import (
-    TAG_PATH,
-    TAGS,
     Arn,
     Contents,
     CreationInfo,
@@ -59,16 +58,6 @@ class _CannotListBuckets(Permanent):
         )
 
 
-def _replacing_tags_may_work(error: ProviderError) -> bool:
-    """Says whether to replace all tags, after S3 Control has failed to merge some.
-
-    Replacing all tags can lose one that a read missed, so it is no cure for a passing fault.
-    """
-    if isinstance(error, Transient):
-        return error.code == UNREACHABLE
-    return error.code not in ("", "InvalidTag", "OperationAborted")
-
-
 async def _own_buckets(session: AwsSession, region: str, prefix: str) -> list[Json]:
     narrow = {"Prefix": prefix} if prefix else {}
     entries = session.pages("s3", region, "ListBuckets", "Buckets", MaxBuckets=1000, **narrow)
@@ -86,9 +75,9 @@ class Bucket(AwsResource, CustomerEncrypted, MayDropTags, Purgeable, Sender):
     settings = (
         access.PublicAccessBlock(),
         access.ObjectOwnership(),
-        protection.Encryption(),
+        Encryption(),
         switches.Versioning(),
-        protection.ObjectLock(),
+        ObjectLock(),
         lifecycle.RULES,
         lifecycle.MINIMUM_SIZE,
         LOGGING,
@@ -167,7 +156,7 @@ class Bucket(AwsResource, CustomerEncrypted, MayDropTags, Purgeable, Sender):
         if self.target.known_arn:
             return self.target.region
         try:
-            answer = await self.once("region", lambda: self.call("HeadBucket"))
+            answer = await self.call_once("region", "HeadBucket")
         except Permanent as error:
             if error.code != "404":
                 raise
@@ -224,35 +213,7 @@ class Bucket(AwsResource, CustomerEncrypted, MayDropTags, Purgeable, Sender):
     async def retag(
         self, put: dict[str, str], remove: list[str], written: Mapping[str, Any]
     ) -> None:
-        """Merges tags through S3 Control, which works under ABAC, or else replaces them all."""
-        try:
-            if remove:
-                await self._control("UntagResource", TagKeys=remove)
-            if put:
-                await self._control("TagResource", Tags=tag_list(put))
-        except ProviderError as error:
-            if not _replacing_tags_may_work(error):
-                raise
-            try:
-                await self._replace_tags(dict.fromkeys(remove) | put, written)
-            except Permanent as second:
-                # Under ABAC there is no other way, so the first error is the one to cure.
-                raise (error if "ABAC" in str(second) else second) from None
-        finally:
-            self.forget(TAGS)
-
-    async def _control(self, operation: str, **parameters: Any) -> None:
-        parameters |= {"AccountId": self.target.account_id, "ResourceArn": self.arn}
-        await self.session.call("s3control", self.target.region, operation, **parameters)
-
-    async def _replace_tags(
-        self, changes: Mapping[str, str | None], written: Mapping[str, Any]
-    ) -> None:
-        found = await self.once(TAGS, self.find)
-        # What we just wrote is surer than a read, which may lag.
-        recent = {u.removeprefix(TAG_PATH): v for u, v in written.items() if u.startswith(TAG_PATH)}
-        tags = {k: v for k, v in {**found.tags, **recent, **changes}.items() if v is not None}
-        await self.call("PutBucketTagging", Tagging={"TagSet": tag_list(tags)})
+        await tagging.retag(self, put, remove, written)
 
     async def contents(self) -> Contents:
         page = await self.call("ListObjectVersions", MaxKeys=1)
@@ -268,11 +229,11 @@ class Bucket(AwsResource, CustomerEncrypted, MayDropTags, Purgeable, Sender):
         receiver = Arn.parse(arn)
         try:
             if receiver.service != "s3":
-                sends = arn in map(destination, await self._read(NOTIFICATIONS))
+                sends = arn in map(destination, await NOTIFICATIONS.read(self))
                 fields = [NOTIFICATIONS.name] if sends else []
             else:
                 fields = await self._reports_to(receiver)
-                if (await self._read(LOGGING)).get("bucket") == receiver.name:
+                if (await LOGGING.read(self)).get("bucket") == receiver.name:
                     fields.append(LOGGING.name)
         except Absent:
             return frozenset()
@@ -280,23 +241,20 @@ class Bucket(AwsResource, CustomerEncrypted, MayDropTags, Purgeable, Sender):
 
     async def receivers(self) -> set[str]:
         try:
-            return set(map(destination, await self._read(NOTIFICATIONS)))
+            return set(map(destination, await NOTIFICATIONS.read(self)))
         except Absent:
             return set()
-
-    async def _read(self, setting: Setting[AwsResource]) -> Any:
-        return setting.decode(await setting.fetch(self))
 
     async def _reports_to(self, receiver: Arn) -> list[str]:
         """Looks only if the receiver has a grant for reports, since the lists need IAM actions
         that a controller which manages none may lack."""
         other = Bucket(self.session, replace(self.target, name=receiver.name))
         if all(
-            statement.sid != REPORTS.sid for statement in parse(await other._read(access.POLICY))
+            statement.sid != REPORTS.sid for statement in parse(await access.POLICY.read(other))
         ):
             return []
         return [
             setting.name
             for setting in (configurations.INVENTORY, configurations.ANALYTICS)
-            if str(receiver) in setting.destinations(await self._read(setting))
+            if str(receiver) in setting.destinations(await setting.read(self))
         ]

@@ -70,7 +70,7 @@ class Configurations(Setting[AwsResource]):
             return []
 
     async def write(self, resource: AwsResource, value: Any, written: Mapping[str, Any]) -> None:
-        goal, read = _by_id(value), _by_id(self.decode(await self.fetch(resource)))
+        goal, read = _by_id(value), _by_id(await self.read(resource))
         # The read may lag behind our last write, so an entry is right only if both agree.
         last = _by_id(written[self.name]) if self.name in written else read
         surplus = sorted((read.keys() | last.keys()) - goal.keys())

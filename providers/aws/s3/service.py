@@ -19,6 +19,7 @@ from setpoint.providers.aws.service import (
     Quotas,
     Rights,
     Service,
+    over_quota,
 )
 from setpoint.providers.policy.preflight.policies import BUCKET_BYTES
 
@@ -70,9 +71,7 @@ _ERRORS = (
     ErrorRule(Stalled.INVALID_SPEC, message="Invalid principal in policy", may_settle=True),
     ErrorRule(Stalled.NAME_TAKEN, ["BucketAlreadyExists"]),
     ErrorRule(Stalled.NOT_EMPTY, ["BucketNotEmpty"]),
-    ErrorRule(
-        Stalled.UNSUPPORTED, ["TooManyBuckets"], cure="Use less, or have AWS raise the quota."
-    ),
+    over_quota("TooManyBuckets"),
     ErrorRule(
         Stalled.INVALID_SPEC,
         ["InvalidBucketAclWithObjectOwnership"],

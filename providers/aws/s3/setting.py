@@ -37,10 +37,13 @@ class BucketSetting(Setting[AwsResource]):
     """The call for an empty value."""
     absent: tuple[str, ...] = ()
     """The codes with which Get says that there is no document."""
+    always_has: str | None = None
+    """A key that S3 always has in the document. An endpoint whose answer lacks it does not know
+    the setting, and may run the Put as CreateBucket, so the Put is not sent there."""
 
     async def fetch(self, resource: AwsResource) -> Any:
         try:
-            answer: Json = await resource.once(self.get, lambda: resource.call(self.get))
+            answer = await resource.call_once(self.get, self.get)
         except ProviderError as error:
             if error.code not in self.absent:
                 raise
@@ -50,7 +53,10 @@ class BucketSetting(Setting[AwsResource]):
         return {key: value for key, value in answer.items() if key != "ResponseMetadata"}
 
     async def write(self, resource: AwsResource, value: Any, written: Mapping[str, Any]) -> None:
-        if self.delete and not value:
+        if self.always_has and self.always_has not in await self.fetch(resource):
+            if value != self.default:
+                raise not_served(self.name)
+        elif self.delete and not value:
             await resource.change(self.get, self.delete)
         else:
             parameters = await self.put_parameters(resource, value, written)

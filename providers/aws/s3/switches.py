@@ -4,8 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from setpoint.crds.base import Json
-from setpoint.providers.aws.resource import AwsResource
-from setpoint.providers.aws.s3.setting import NOT_OFFERED, BucketSetting, not_served
+from setpoint.providers.aws.s3.setting import NOT_OFFERED, BucketSetting
 from setpoint.providers.errors import NotYet
 from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.setting import LEAVE
@@ -13,10 +12,13 @@ from setpoint.providers.state import TAGS, Desired, Risk, Step
 
 
 class _Switch(BucketSetting):
+    """A setting whose document has only a `Status`."""
+
     default = False
+    status_when_off = "Suspended"
 
     def encode(self, value: Any) -> Json:
-        return {"Status": "Enabled" if value else "Suspended"}
+        return {"Status": "Enabled" if value else self.status_when_off}
 
     def decode(self, document: Json) -> Any:
         return document.get("Status") == "Enabled"
@@ -75,6 +77,7 @@ class RequesterPays(BucketSetting):
     get, put = "GetBucketRequestPayment", "PutBucketRequestPayment"
     parameter = "RequestPaymentConfiguration"
     absent = NOT_OFFERED
+    always_has = "Payer"
 
     def encode(self, value: Any) -> Json:
         return {"Payer": "Requester" if value else "BucketOwner"}
@@ -86,29 +89,16 @@ class RequesterPays(BucketSetting):
         # While the requester pays, S3 turns anonymous requests away.
         return Risk.OPENS_ACCESS if old and not new else None
 
-    async def write(self, resource: AwsResource, value: Any, written: Mapping[str, Any]) -> None:
-        # S3 always names a payer. An endpoint that does not may run the Put as CreateBucket.
-        if "Payer" in await self.fetch(resource):
-            await super().write(resource, value, written)
-        elif value:
-            raise not_served(self.name)
 
-
-class Abac(BucketSetting):
+class Abac(_Switch):
     name = "abac"
     affects_clients = True
     exposes = ()
-    default = False
+    status_when_off = "Disabled"
     actions = ("s3:GetBucketAbac", "s3:PutBucketAbac")
     get, put = "GetBucketAbac", "PutBucketAbac"
     parameter = answer = "AbacStatus"
     absent = NOT_OFFERED
-
-    def encode(self, value: Any) -> Json:
-        return {"Status": "Enabled" if value else "Disabled"}
-
-    def decode(self, document: Json) -> Any:
-        return document.get("Status") == "Enabled"
 
     def risk(self, old: Any, new: Any) -> Risk | None:
         # On, it brings an Allow that tests a tag to life. Off, it disarms such a Deny.

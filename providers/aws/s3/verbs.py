@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from setpoint.providers.aws.verbs import Permit, Use, Verb
+from setpoint.providers.aws.permits import Permit
+from setpoint.providers.aws.verbs import Use, Verb
 
 DELETE_VERSION = "s3:DeleteObjectVersion"
 _LISTS = ("s3:ListBucket", "s3:ListBucketVersions")

@@ -91,7 +91,7 @@ class ReplayPolicy(AttributeSetting):
         self, resource: AttributedResource, value: Any, written: Mapping[str, Any]
     ) -> None:
         # After a lost reply the engine writes again, which would deliver every message twice.
-        shown = self.decode(await self.fetch(resource))
+        shown = await self.read(resource)
         if not value or not shown == written.get(self.name, value) == value:
             await super().write(resource, value, written)
 

@@ -43,9 +43,7 @@ class DataProtectionPolicy(Setting[AwsResource]):
         if resource.target.name.endswith(FIFO_SUFFIX):
             return ""
         try:
-            answer = await resource.once(
-                _GET, lambda: resource.call(_GET, ResourceArn=resource.arn)
-            )
+            answer = await resource.call_once(_GET, _GET, ResourceArn=resource.arn)
         except ProviderError as error:
             if error.code != "InvalidAction":  # This is how a region without the feature answers.
                 raise

@@ -1,16 +1,15 @@
 """A topic's subscriptions, listed once and then looked up."""
 
-import re
 from collections import defaultdict
 from functools import cached_property, partial
-from hashlib import sha256
 
 from setpoint.crds.base import Json
 from setpoint.providers.aws.client.session import AwsSession
+from setpoint.providers.aws.sns.endpoints import (
+    as_listed,
+    digest,
+)
 from setpoint.providers.state import Arn
-
-_PHONE_NUMBER = re.compile(r"[-+./() 0-9]+")
-_PASSWORD = re.compile(r"^(https?://[^/:@]*):[^/]*@")
 
 
 def is_confirmed(entry: Json) -> bool:
@@ -19,34 +18,6 @@ def is_confirmed(entry: Json) -> bool:
     In a list, one that is pending or deleted has a word in the place of its ARN.
     """
     return str(entry["SubscriptionArn"]).startswith("arn:")
-
-
-def in_normal_form(endpoint: str) -> str:
-    """Spells a phone number with a plus and digits only, since SNS takes any spelling for it."""
-    return "+" + re.sub(r"\D", "", endpoint) if _PHONE_NUMBER.fullmatch(endpoint) else endpoint
-
-
-def has_password(endpoint: str) -> bool:
-    return _without_password(endpoint) != endpoint
-
-
-def as_listed(endpoint: str) -> str:
-    """Returns the spelling by which an endpoint is looked up in SNS's lists."""
-    return in_normal_form(_without_password(endpoint))
-
-
-def _without_password(endpoint: str) -> str:
-    """Stars out an endpoint's password, as SNS does in its lists."""
-    return _PASSWORD.sub(r"\1:****@", endpoint)
-
-
-def digest(text: str) -> str:
-    return sha256(text.encode()).hexdigest()[:16]
-
-
-def name_of(topic_arn: str, protocol: str, endpoint: str) -> str:
-    """Returns a subscription's name in status. It hides the endpoint, which may be secret."""
-    return f"{topic_arn}/{protocol}/{digest(as_listed(endpoint))}"
 
 
 class Subscriptions:

@@ -6,7 +6,15 @@ from setpoint.crds.base import Json
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.regions import is_always_on
 from setpoint.providers.aws.rights import allow
-from setpoint.providers.aws.service import Delivery, ErrorRule, Means, Quotas, Rights, Service
+from setpoint.providers.aws.service import (
+    Delivery,
+    ErrorRule,
+    Means,
+    Quotas,
+    Rights,
+    Service,
+    over_quota,
+)
 from setpoint.providers.policy.preflight.policies import TOPIC_BYTES, TOPIC_STATEMENTS
 from setpoint.providers.state import Arn
 
@@ -20,11 +28,7 @@ _ERRORS = (
     ErrorRule(Stalled.INVALID_SPEC, message="PrincipalNotFound", may_settle=True),
     ErrorRule(Means.RETRY, ["ConcurrentAccess", "StaleTag"]),
     ErrorRule(Stalled.ACCESS_DENIED, ["AuthorizationError", "KMSAccessDenied"]),
-    ErrorRule(
-        Stalled.UNSUPPORTED,
-        ["FilterPolicyLimitExceeded", "SubscriptionLimitExceeded", "TopicLimitExceeded"],
-        cure="Use less, or have AWS raise the quota.",
-    ),
+    over_quota("FilterPolicyLimitExceeded", "SubscriptionLimitExceeded", "TopicLimitExceeded"),
     ErrorRule(
         Stalled.NOT_EMPTY,
         message="ArchivePolicy",

@@ -1,7 +1,6 @@
 """The Subscription provider."""
 
 from collections.abc import Iterable, Iterator
-from functools import partial
 
 from setpoint.crds.base import Json
 from setpoint.crds.names import FIFO_SUFFIX
@@ -12,15 +11,17 @@ from setpoint.providers.aws.client.errors import Absent
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.listed import Listed
 from setpoint.providers.aws.rights import PolicyScope, allow
-from setpoint.providers.aws.sns.listing import (
+from setpoint.providers.aws.sns.endpoints import (
     digest,
     has_password,
     in_normal_form,
-    is_confirmed,
     name_of,
+)
+from setpoint.providers.aws.sns.listing import (
+    is_confirmed,
     subscriptions_of,
 )
-from setpoint.providers.aws.sns.settings import SUBSCRIPTION_SETTINGS
+from setpoint.providers.aws.sns.subscription_settings import SETTINGS
 from setpoint.providers.capabilities import Connects
 from setpoint.providers.errors import NotYet, Permanent
 from setpoint.providers.policy.exposure.facts import Delivers, Fact
@@ -44,7 +45,7 @@ class Subscription(AttributedResource, Connects):
 
     kind = SUBSCRIPTION
     service = "sns"
-    settings = SUBSCRIPTION_SETTINGS
+    settings = SETTINGS
     actions = (
         "sns:GetSubscriptionAttributes",
         "sns:ListSubscriptions",
@@ -155,9 +156,7 @@ class Subscription(AttributedResource, Connects):
         return True
 
     async def _attributes_of(self, arn: str) -> Json:
-        read = partial(self.call, "GetSubscriptionAttributes", SubscriptionArn=arn)
-        answer: Json = await self.once(arn, read)
-        return answer
+        return await self.call_once(arn, "GetSubscriptionAttributes", SubscriptionArn=arn)
 
     async def _arn(self) -> str:
         if TAGS not in self._reads and self.target.known_arn:

@@ -13,19 +13,22 @@ from setpoint.providers.aws.client.errors import Absent
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.cloudwatch import measures
 from setpoint.providers.aws.cloudwatch.reader import Metric
+from setpoint.providers.aws.customer_keys import CustomerEncrypted
 from setpoint.providers.aws.listed import Listed
 from setpoint.providers.aws.resource import tag_list, tag_map
 from setpoint.providers.aws.sns.archive import ARCHIVE
+from setpoint.providers.aws.sns.endpoints import (
+    digest,
+    name_of,
+)
 from setpoint.providers.aws.sns.listing import (
     Subscriptions,
-    digest,
     is_confirmed,
-    name_of,
     subscriptions_of,
 )
-from setpoint.providers.aws.sns.settings import TOPIC_SETTINGS, SubscriptionDeadLetter
+from setpoint.providers.aws.sns.subscription_settings import SubscriptionDeadLetter
+from setpoint.providers.aws.sns.topic_settings import SETTINGS
 from setpoint.providers.aws.sns.verbs import VERBS
-from setpoint.providers.aws.verbs import CustomerEncrypted
 from setpoint.providers.capabilities import HasMembers, Measurable, Purgeable, Sender
 from setpoint.providers.errors import ProviderError
 from setpoint.providers.state import (
@@ -45,7 +48,7 @@ from setpoint.providers.state import (
 class Topic(AttributedResource, CustomerEncrypted, HasMembers, Measurable, Purgeable, Sender):
     kind = TOPIC
     service = "sns"
-    settings = TOPIC_SETTINGS
+    settings = SETTINGS
     actions = (
         "sns:CreateTopic",
         "sns:DeleteTopic",
@@ -105,7 +108,7 @@ class Topic(AttributedResource, CustomerEncrypted, HasMembers, Measurable, Purge
 
     async def _has_archive(self) -> bool:
         is_fifo = self.target.name.endswith(FIFO_SUFFIX)
-        return is_fifo and ARCHIVE.decode(await self.attributes()) is not None
+        return is_fifo and await ARCHIVE.read(self) is not None
 
     async def purge(self, cursor: Any) -> Purged:
         if await self._has_archive():  # SNS deletes no topic that has one.

@@ -9,10 +9,10 @@ from setpoint.providers.aws.attributes import ATTRIBUTES, AttributedResource, At
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.cloudwatch import measures
 from setpoint.providers.aws.cloudwatch.reader import Metric
+from setpoint.providers.aws.customer_keys import CustomerEncrypted
 from setpoint.providers.aws.listed import Listed
 from setpoint.providers.aws.sqs.settings import SETTINGS
 from setpoint.providers.aws.sqs.verbs import VERBS
-from setpoint.providers.aws.verbs import CustomerEncrypted
 from setpoint.providers.capabilities import Measurable
 from setpoint.providers.errors import ProviderError
 from setpoint.providers.state import TAGS, Contents, Desired, Measured, Observed, Window
@@ -52,8 +52,8 @@ class Queue(AttributedResource, CustomerEncrypted, Measurable):
         if self.target.known_url:
             return self.target.known_url
         name, owner = self.target.name, self.target.account_id
-        answer = await self.once(
-            "url", lambda: self.call("GetQueueUrl", QueueName=name, QueueOwnerAWSAccountId=owner)
+        answer = await self.call_once(
+            "url", "GetQueueUrl", QueueName=name, QueueOwnerAWSAccountId=owner
         )
         return str(answer["QueueUrl"])
 

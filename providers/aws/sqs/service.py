@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from setpoint.crds.base import Json
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.rights import allow
-from setpoint.providers.aws.service import ErrorRule, Means, Quotas, Rights, Service
+from setpoint.providers.aws.service import ErrorRule, Means, Quotas, Rights, Service, over_quota
 from setpoint.providers.policy.preflight.policies import QUEUE_BYTES, QUEUE_STATEMENTS
 
 
@@ -30,7 +30,7 @@ _ERRORS = (
     # With no reason after it, this is also the answer to a role that is only moments old.
     ErrorRule(Stalled.INVALID_SPEC, message=r"value for the parameter Policy\W*$", may_settle=True),
     ErrorRule(Stalled.ACCESS_DENIED, ["KmsAccessDenied"]),
-    ErrorRule(Stalled.UNSUPPORTED, ["OverLimit"], cure="Use less, or have AWS raise the quota."),
+    over_quota("OverLimit"),
 )
 
 

@@ -12,14 +12,14 @@ from setpoint.providers.aws.attributes import (
     JsonAttribute,
     Scalar,
 )
-from setpoint.providers.aws.dead_letters import check_dead_letter_queue
+from setpoint.providers.aws.dead_letters import DeadLetterSetting
 from setpoint.providers.errors import NotYet
 from setpoint.providers.policy.exposure.facts import EncryptsWith, Fact, Names, Strength
-from setpoint.providers.policy.exposure.resources import in_fields, key_level, key_of, named
+from setpoint.providers.policy.exposure.resources import key_level, key_of, named
 from setpoint.providers.policy.preflight.policies import queue_policy
 from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.setting import LEAVE
-from setpoint.providers.state import UNKNOWN, Desired, Risk, Step
+from setpoint.providers.state import UNKNOWN, Arn, Desired, Risk, Step
 
 _LIMIT = "fifoThroughputLimit"
 
@@ -89,11 +89,7 @@ class Encryption(AttributeSetting):
         yield from key_of((), value)
 
 
-class DeadLetter(JsonAttribute):
-    name = "deadLetter"
-    exposes = (Names,)
-    attribute = "RedrivePolicy"
-
+class DeadLetter(DeadLetterSetting):
     def encode(self, value: Any) -> Attributes:
         return super().encode(
             value
@@ -110,16 +106,8 @@ class DeadLetter(JsonAttribute):
             "maxReceiveCount": int(policy.get("maxReceiveCount", 10)),
         }
 
-    def risk(self, old: Any, new: Any) -> Risk | None:
-        return Risk.LOSES_DATA if old and not new else None  # A failing message then expires.
-
-    def wanted(self, value: Any, desired: Desired) -> Any:
-        if value:
-            check_dead_letter_queue(value["queueARN"], desired.target.arn("sqs"))
-        return super().wanted(value, desired)
-
-    def exposure(self, value: Any) -> Iterator[Fact]:
-        return in_fields((), value, "queueARN")
+    def source(self, desired: Desired) -> Arn:
+        return desired.target.arn("sqs")
 
     def refusals_between(self, goal: Any, desired: Desired) -> Iterator[Refusal]:
         for queue in desired.targets_of(self.name, "queueRef"):

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from setpoint.providers.aws.verbs import Permit, Use, Verb, on_itself
+from setpoint.providers.aws.permits import Permit
+from setpoint.providers.aws.verbs import Use, Verb, on_itself
 
 _FIND = ("sqs:GetQueueAttributes", "sqs:GetQueueUrl")
 _MOVE = (

@@ -19,7 +19,7 @@ from setpoint.providers.aws.client.errors import (
     classify,
     from_code,
 )
-from setpoint.providers.aws.client.identity import Login
+from setpoint.providers.aws.client.identity import Login, keys_in
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.sts.service import STS
 from setpoint.providers.errors import ProviderError, Transient
@@ -124,11 +124,8 @@ async def assume(
     answer = await own.call(
         STS.name, own.default_region, "AssumeRole", secret=role.external_id or "", **parameters
     )
-    granted, now = answer["Credentials"], time.time()
-    keys = ReadOnlyCredentials(
-        granted["AccessKeyId"], granted["SecretAccessKey"], granted["SessionToken"]
-    )
-    user, expiry = Arn.parse(answer["AssumedRoleUser"]["Arn"]), granted["Expiration"].timestamp()
+    keys, user = keys_in(answer), Arn.parse(answer["AssumedRoleUser"]["Arn"])
+    now, expiry = time.time(), answer["Credentials"]["Expiration"].timestamp()
     renew_at = now + (expiry - now) * _ROLE_RENEWAL_SHARE
     check = _KeyCheck(own.clients, Channel(user.account_id, own.default_region, STS.name), keys)
     return Login(keys, user.account_id, user.partition, renew_at, expiry, check)

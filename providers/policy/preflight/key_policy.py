@@ -38,7 +38,7 @@ def _lock_outs(statements: list[Statement]) -> Iterator[Refusal]:
         (statement, principal)
         for statement in allows
         if statement.covers(_PUT)
-        for principal in _callers(statement)
+        for principal in statement.aws_principals
     ]
     if not managers:
         cure = 'allow kms:* on Resource "*" to the Principal {AWS: $(accountID)}, or to its role'
@@ -71,11 +71,6 @@ def _has_resource(statement: Statement) -> bool:
     )
 
 
-def _callers(statement: Statement) -> list[str]:
-    """Returns the principals that the controller could be, which leaves services out."""
-    return [principal.name for principal in statement.principals or () if principal.type == "AWS"]
-
-
 def _names(statement: Statement, principal: str) -> bool:
     """Says whether a statement applies to a principal: by name, by its account, or as `*`."""
-    return not {"*", principal, account_of(principal)}.isdisjoint(_callers(statement))
+    return not {"*", principal, account_of(principal)}.isdisjoint(statement.aws_principals)

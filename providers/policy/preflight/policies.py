@@ -7,7 +7,9 @@ from typing import Any
 from setpoint.crds.base import Json, parse_document
 from setpoint.providers.policy.document import (
     ANYONE,
+    CURRENT_VERSION,
     ELEMENTS,
+    OLDER_VERSION,
     Statement,
     parse,
     statements,
@@ -16,7 +18,6 @@ from setpoint.providers.policy.document import (
 )
 from setpoint.providers.policy.preflight.refusal import Refusal
 
-_VERSIONS = ("2012-10-17", "2008-10-17")
 QUEUE_BYTES, TOPIC_BYTES, BUCKET_BYTES = 8 * 1024, 30 * 1024, 20 * 1024
 QUEUE_STATEMENTS, TOPIC_STATEMENTS = 20, 100
 _BUCKET_ARN = re.compile(r"arn:[a-z-]+:s3:::([^/]*)")
@@ -25,8 +26,8 @@ _BUCKET_ARN = re.compile(r"arn:[a-z-]+:s3:::([^/]*)")
 def grammar(policy: Json) -> Iterator[Refusal]:
     """Yields what every service refuses in a policy."""
     parsed = parse(policy)
-    if parsed and policy.get("Version", _VERSIONS[0]) not in _VERSIONS:
-        yield Refusal(("Version",), f'must be "{_VERSIONS[0]}", in quotes', ask_aws=True)
+    if parsed and policy.get("Version", OLDER_VERSION) not in (CURRENT_VERSION, OLDER_VERSION):
+        yield Refusal(("Version",), f'must be "{CURRENT_VERSION}", in quotes', ask_aws=True)
     for statement in parsed:
         path = statement.path
         if not (statement.allows or statement.denies):

@@ -4,9 +4,6 @@ import random
 
 import pytest
 
-from setpoint.controller.telemetry import logs
-from setpoint.providers.aws.client.session import AwsSession
-from setpoint.providers.aws.cloud import AWS
 from tests.providers.access.platform import Platform
 
 
@@ -14,15 +11,8 @@ from tests.providers.access.platform import Platform
 async def platform(aws, monkeypatch):
     """A namespace whose default Account offers Pod Identity."""
     random.seed(0)
-    logs.configure("text", "error")
-    monkeypatch.setenv("AWS_ENDPOINT_URL", aws.endpoint)
-    cloud = AWS("test", None)
-    platform = Platform(cloud, aws)
-    monkeypatch.setattr(AwsSession, "_attempt", platform.intercepting(AwsSession._attempt))
-    await platform.begin()
-    yield platform
-    await platform.kill()
-    cloud.close()
+    async with Platform.running_on(aws, monkeypatch) as platform:
+        yield platform
 
 
 @pytest.fixture(params=["podIdentity", "irsa"])

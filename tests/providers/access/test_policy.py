@@ -2,9 +2,11 @@
 
 import pytest
 
+from setpoint.providers.aws.customer_keys import CustomerEncrypted
 from setpoint.providers.aws.iam.settings import INLINE
+from setpoint.providers.aws.permits import permits_in, policy_of
 from setpoint.providers.aws.s3.verbs import VERBS
-from setpoint.providers.aws.verbs import CustomerEncrypted, Use, permits_in, policy_of
+from setpoint.providers.aws.verbs import Use
 from setpoint.providers.policy.document import literal
 from setpoint.providers.state import Target
 from tests.engine.simulation import DAY

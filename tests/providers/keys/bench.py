@@ -2,9 +2,13 @@
 
 import json
 import uuid
+from contextlib import asynccontextmanager
 from functools import partial
 
 from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID
+from setpoint.controller.telemetry import logs
+from setpoint.providers.aws.client.session import AwsSession
+from setpoint.providers.aws.cloud import AWS
 from setpoint.providers.aws.services import declared
 from tests.engine.simulation import Call, InMemory, Simulation
 
@@ -27,6 +31,20 @@ class Bench(Simulation):
         super().__init__(InMemory)
         self.cloud, self.aws, self.kms = cloud, aws, aws.client("kms")
         self.suffix, self._others = uuid.uuid4().hex[:8], set()
+
+    @classmethod
+    @asynccontextmanager
+    async def running_on(cls, aws, monkeypatch):
+        """Yields one whose controller runs, and whose calls all go to this local AWS."""
+        logs.configure("text", "error")
+        monkeypatch.setenv("AWS_ENDPOINT_URL", aws.endpoint)
+        cloud = AWS("test", None)
+        bench = cls(cloud, aws)
+        monkeypatch.setattr(AwsSession, "_attempt", bench.intercepting(AwsSession._attempt))
+        await bench.begin()
+        yield bench
+        await bench.kill()
+        cloud.close()
 
     async def begin(self):
         await self.add_namespace(f"shop-{self.suffix}")

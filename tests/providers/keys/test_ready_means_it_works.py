@@ -3,7 +3,7 @@
 import pytest
 
 from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID
-from setpoint.providers.aws.sns.listing import digest
+from setpoint.providers.aws.sns.endpoints import digest
 from tests.providers.keys.bench import encrypted
 from tests.providers.keys.test_key_ref import admitted, ref
 

@@ -9,7 +9,7 @@ import re
 import pytest
 
 from setpoint.providers.aws.iam.outside import outside_permits
-from setpoint.providers.aws.verbs import policy_of
+from setpoint.providers.aws.permits import policy_of
 from setpoint.providers.derived import Sources
 from setpoint.providers.state import Target
 from tests.harness import simulator

@@ -6,7 +6,7 @@ import pytest
 
 from setpoint.providers.aws.grants import without_grants
 from setpoint.providers.aws.registry import PROVIDERS
-from setpoint.providers.aws.sns.settings import default_policy
+from setpoint.providers.aws.sns.topic_settings import default_policy
 from setpoint.providers.policy.comparison import same_policy
 from tests.harness.waiting import eventually
 from tests.providers.cli.support import holdings, manifest, plan

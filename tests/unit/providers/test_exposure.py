@@ -5,7 +5,7 @@ import json
 import pytest
 
 from setpoint.providers.aws.registry import PROVIDERS
-from setpoint.providers.aws.sns.settings import default_policy
+from setpoint.providers.aws.sns.topic_settings import default_policy
 from setpoint.providers.state import Desired, Grant, Target
 from tests.engine.rules.policies import (
     INSIDE,
