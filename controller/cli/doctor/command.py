@@ -94,6 +94,7 @@ def command(
     from setpoint.controller.cli.doctor.doctor import Doctor
     from setpoint.controller.cli.doctor.trial import Trial
     from setpoint.controller.cli.doctor.trial_objects import TrialObjects
+    from setpoint.controller.cli.doctor.trial_team import Team
 
     counts: Counter[Verdict] = Counter()
 
@@ -114,7 +115,8 @@ def command(
         labels, tags = (dict(p.split("=", 1) for p in trial[name]) for name in ("label", "tag"))
         prefix = trial["name_prefix"] or ""
         objects = TrialObjects(here, trial["account"], prefix, labels, tags)
-        return await Trial(api, objects, region, trial["timeout"] or _TIMEOUT_SECONDS, report).run()
+        team = Team(api, objects, trial["timeout"] or _TIMEOUT_SECONDS)
+        return await Trial(team, region, report).run()
 
     interrupted = with_cluster(kubeconfig, context, work)
     say()

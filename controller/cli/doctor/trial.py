@@ -1,83 +1,56 @@
 """`setpoint doctor --end-to-end`: uses the installation as a team would, and times each stage."""
 
-import asyncio
 import signal
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 from setpoint.controller.cli.common import cluster, interrupts
 from setpoint.controller.cli.common.health import Level, health_of
 from setpoint.controller.cli.common.own_credentials import AGENT, session_for, without_cure
-from setpoint.controller.cli.common.reasons import REASONS
 from setpoint.controller.cli.common.terminal import some
-from setpoint.controller.cli.doctor import trial_objects
 from setpoint.controller.cli.doctor.findings import Finding, doubt, failure, ok
 from setpoint.controller.cli.doctor.trial_objects import (
     KEY_WINDOW_DAYS,
     KINDS,
-    OPTIONAL_KINDS,
-    RUN_LABEL,
     TrialObjects,
 )
-from setpoint.controller.cli.status import chain
+from setpoint.controller.cli.doctor.trial_team import Failed, Interrupted, NotSetUp, Team
 from setpoint.controller.engine.inputs.account_policy import role_of
 from setpoint.controller.engine.state.objects import Object
-from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.api_cluster import ApiCluster
 from setpoint.controller.kube.errors import KubeError
-from setpoint.controller.kube.keys import SERVICE_ACCOUNT, ObjectKey, collection_path
+from setpoint.controller.kube.keys import SERVICE_ACCOUNT, ObjectKey
 from setpoint.crds.account import ACCOUNT, DEFAULT_ACCOUNT
-from setpoint.crds.status import Degraded, Stalled
+from setpoint.crds.status import Stalled
 from setpoint.providers.aws import probe
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.cloud import AWS, SetupError
 from setpoint.providers.aws.probe import Hops, Probe
 from setpoint.providers.contract import Caller
-from setpoint.providers.errors import NotYet, Permanent, ProviderError, Transient
+from setpoint.providers.errors import NotYet, Permanent, ProviderError
 from setpoint.providers.state import Arn
 
-T = TypeVar("T")
-
-_POLL_SECONDS = 0.2
-_UNSEEN_SECONDS = 30
 _UPLOAD_AGAIN_SECONDS = 10
-_MOST_WAITS = 10  # How many stages can each take the whole timeout.
-
-
-class _Failed(Exception):
-    def __init__(self, text: str, cure: str) -> None:
-        self.finding = failure(text, cure)
-
-
-class _NotSetUp(Exception):
-    """The installation does not offer a stage's kind, which is no fault."""
-
-
-class _Interrupted(Exception):
-    pass
 
 
 @dataclass
 class Trial:
-    api: KubeApi
-    objects: TrialObjects
+    team: Team
     region: str | None
     """Where the caller logs in. The objects get their Account's or the controller's."""
-    timeout: float
-    """For each stage."""
     report: Callable[[str, Finding], None]
     _interrupted: bool = False
-    _declared: list[ObjectKey] = field(default_factory=list)
     _session: AwsSession | None = None
     """Set once the resources exist."""
-    _last_seen: dict[ObjectKey, Object] = field(default_factory=dict)
     _stack: ExitStack = field(default_factory=ExitStack)
-    _stop: asyncio.Event = field(init=False)
     _cloud: AWS = field(init=False)
     _probe: Probe = field(init=False)
+
+    @property
+    def objects(self) -> TrialObjects:
+        return self.team.objects
 
     async def run(self) -> bool:
         """Returns whether a signal ended it early."""
@@ -90,13 +63,13 @@ class Trial:
             "Access": self._use_an_access,
         }
         signals = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
-        with self._stack, interrupts.noticing(*signals) as self._stop:
+        with self._stack, interrupts.noticing(*signals) as self.team.stop:
             try:
                 for name, stage in stages.items():
                     if not await self._stage(name, stage):
                         break
             finally:
-                if self._declared:
+                if self.team.declared:
                     await self._stage("Delete", self._delete)
         return self._interrupted
 
@@ -104,13 +77,13 @@ class Trial:
         began = time.monotonic()
         try:
             said = await work()
-        except _Interrupted:
+        except Interrupted:
             self._interrupted = True
             finding = doubt("Interrupted.", "What was declared is being deleted.")
-        except _NotSetUp as skipped:
+        except NotSetUp as skipped:
             self.report(name, ok(f"Not tried: {skipped}"))
             return True
-        except _Failed as failed:
+        except Failed as failed:
             finding = failed.finding
         except SetupError as error:
             finding = failure("Your AWS configuration does not fit.", str(error))
@@ -133,130 +106,36 @@ class Trial:
         self.report(name, finding)
         return False
 
-    async def _until(self, look: Callable[[], Awaitable[T | None]]) -> T | None:
-        """What `look` finds, or None if it has found nothing by the timeout."""
-        deadline = time.monotonic() + self.timeout
-        while not self._stop.is_set():
-            try:
-                if (found := await look()) or time.monotonic() > deadline:
-                    return found
-            except Transient:
-                if time.monotonic() > deadline:
-                    raise
-            await interrupts.pause(_POLL_SECONDS, self._stop)
-        raise _Interrupted
-
-    async def _read(self, keys: list[ObjectKey]) -> list[Object]:
-        """Fetches the objects, and returns those that exist."""
-        found = [obj for key in keys if (obj := await cluster.fetch(self.api, key))]
-        self._last_seen |= {obj.key: obj for obj in found}
-        return found
-
-    async def _blame(self, objects: list[Object]) -> _Failed:
-        """Names what holds the least healthy of them up."""
-        worst = min(objects, key=lambda obj: health_of(obj).level)
-        cause = chain.cause_of(await chain.follow(self.api, worst))
-        if cause.obj is None:
-            return _Failed(f"{cause.key} does not exist.", "Create it, or correct --account.")
-        health = health_of(cause.obj)
-        if health.level is Level.UNSEEN:
-            cure = "See the checks above. A controller with a --selector needs --label."
-        else:
-            cure = REASONS[health.reason].cure if health.reason in REASONS else "Run this again."
-        return _Failed(f"{cause.key} is {health}", cure)
-
     async def _prepare(self) -> str:
-        cleared = await self._clear_abandoned()
+        cleared = await self.team.clear_abandoned()
         key = ObjectKey(ACCOUNT.name, "", self.objects.account or DEFAULT_ACCOUNT)
         account = await cluster.unless_forbidden(self._account(key))
-        self.objects = replace(self.objects, account_spec=account.spec if account else {})
+        self.team.objects = replace(self.objects, account_spec=account.spec if account else {})
         role = role_of(self.objects.account_spec)
         region = self.region or self.objects.account_spec.get("region")
         self._cloud = self._stack.enter_context(closing(AWS(AGENT, region)))
         ours = (await self._cloud.connect(None, Caller())).account_id
         if role and (theirs := Arn.parse(role.arn).account_id) != ours:
-            raise _Failed(
+            raise Failed(
                 f"Your AWS credentials reach account {ours}, but {key} reaches {theirs}.",
                 "Set AWS_PROFILE to one for that account: the upload is made with your own.",
             )
         return f"Your own credentials reach account {ours}.{cleared}"
 
     async def _account(self, key: ObjectKey) -> Object:
-        if (found := await cluster.fetch(self.api, key)) is None:
-            raise _Failed(f"{key} does not exist.", "Create it, or correct --account.")
+        if (found := await cluster.fetch(self.team.api, key)) is None:
+            raise Failed(f"{key} does not exist.", "Create it, or correct --account.")
         return found
-
-    async def _clear_abandoned(self) -> str:
-        keys, ours = [], {"labelSelector": RUN_LABEL}
-        for kind in reversed((*KINDS, *OPTIONAL_KINDS)):
-            listing = self.api.items(collection_path(kind, self.objects.namespace), ours)
-            for raw in await cluster.unless_forbidden(listing) or ():
-                if trial_objects.is_abandoned(obj := Object(ObjectKey.of(kind, raw), raw)):
-                    keys.append(obj.key)
-        await self._ask_to_delete(keys)
-        await self._wait_until_gone(keys)
-        return f" Deleted {len(keys)} objects that an earlier run had left." if keys else ""
-
-    async def _declare(self, kind: str) -> ObjectKey:
-        # It is listed first, since a create whose reply is lost may have gone through.
-        self._declared.insert(0, key := self.objects.key(kind))
-        try:
-            manifest = self.objects.manifest(kind, _MOST_WAITS * self.timeout)
-            await ApiCluster(self.api).create(key, manifest)
-        except KubeError as error:
-            if error.status and error.status < 500:
-                self._declared.remove(key)
-            raise
-        return key
-
-    async def _wait_until_ready(self) -> None:
-        """Raises as soon as an object stalls, with what holds it up."""
-        began = time.monotonic()
-
-        async def ready() -> bool:
-            objects = await self._read(self._declared)
-            if len(objects) < len(self._declared):
-                raise _Failed("Something has deleted the objects.", "Stop it, and run this again.")
-            healths = [health_of(obj) for obj in objects]
-            ignored = time.monotonic() - began > _UNSEEN_SECONDS and not objects[-1].seen
-            if ignored or any(
-                health.level is Level.STALLED or health.reason == Degraded.PAUSED
-                for health in healths
-            ):
-                raise await self._blame(objects)
-            return all(obj.ready for obj in objects)
-
-        if not await self._until(ready):
-            raise await self._blame(list(self._last_seen.values()))
-
-    async def _declare_optional(self, kind: str, refused: Stalled, why: str) -> Object:
-        """Returns the object once it is Ready. Raises _NotSetUp if it is `refused` outright."""
-        try:
-            key = await self._declare(kind)
-        except KubeError as error:
-            if error.status != 403:
-                raise
-            raise _NotSetUp(f"you may not declare a {kind} here. {error}.") from None
-        try:
-            await self._wait_until_ready()
-        except _Failed:
-            obj = self._last_seen.get(key)
-            if obj is None or obj.reason("Stalled") != refused or obj.ownership.claimed:
-                raise
-            await self._ask_to_delete([key])
-            await self._wait_until_gone([key])
-            self._declared.remove(key)
-            del self._last_seen[key]
-            raise _NotSetUp(why) from None
-        return self._last_seen[key]
 
     async def _create(self) -> str:
         for kind in KINDS:
-            await self._declare(kind)
-        await self._wait_until_ready()
-        bucket, queue = (self._last_seen[self.objects.key(kind)] for kind in ("Bucket", "Queue"))
+            await self.team.declare(kind)
+        await self.team.wait_until_ready()
+        bucket, queue = (
+            self.team.last_seen[self.objects.key(kind)] for kind in ("Bucket", "Queue")
+        )
         ownership, self._session = bucket.ownership, await session_for(self._cloud, bucket)
-        topic = self._last_seen[self.objects.key("Topic")]
+        topic = self.team.last_seen[self.objects.key("Topic")]
         relay_to = "" if self.objects.topic_takes_events else topic.ownership.arn
         self._probe = Probe(
             self._session, ownership.region, ownership.name, queue.ownership.url, relay_to
@@ -275,12 +154,13 @@ class Trial:
                 uploaded_at = time.monotonic()
             return await self._probe.arrival()
 
-        return await self._until(arrived)
+        return await self.team.until(arrived)
 
     async def _deliver(self) -> str:
         if not (hops := await self._upload_and_receive()):
-            raise _Failed(
-                f"No upload reached the queue in {self.timeout:g} s, though every object is Ready.",
+            raise Failed(
+                f"No upload reached the queue in {self.team.timeout:g} s, "
+                "though every object is Ready.",
                 "Look for a Deny in a resource control or key policy, or pass a longer --timeout.",
             )
         if self._probe.relay_to:
@@ -298,16 +178,17 @@ class Trial:
 
         async def repaired() -> bool:
             # A read that lags would show the old value too, so the controller must have noticed.
-            drifts = (obj.status.get("lastDrift") for obj in await self._read([key]))
+            drifts = (obj.status.get("lastDrift") for obj in await self.team.read([key]))
             noticed = any(drift and setting in drift["fields"] for drift in drifts)
             return noticed and not await self._probe.is_tampered()
 
         await self._probe.tamper()
-        if not await self._until(repaired):
-            if health_of(bucket := self._last_seen[key]).level is not Level.READY:
-                raise await self._blame([bucket])
-            raise _Failed(
-                f"The bucket's {setting} were changed, and not put back in {self.timeout:g} s.",
+        if not await self.team.until(repaired):
+            if health_of(bucket := self.team.last_seen[key]).level is not Level.READY:
+                raise await self.team.blame([bucket])
+            raise Failed(
+                f"The bucket's {setting} were changed, "
+                f"and not put back in {self.team.timeout:g} s.",
                 "See whether the controller is alive, and its drift checks keep up: "
                 "setpoint_oldest_check_age_seconds.",
             )
@@ -316,14 +197,14 @@ class Trial:
     async def _use_a_key(self) -> str:
         """Encrypts the topic, which takes no right to the key of whoever runs this."""
         why = "the controller may not use KMS. `setpoint iam-policy --kind key` prints the rights."
-        await self._declare_optional("Key", Stalled.ACCESS_DENIED, why)
+        await self.team.declare_optional("Key", Stalled.ACCESS_DENIED, why)
         for kind, patch in self.objects.edits_for_key().items():
-            await ApiCluster(self.api).patch(self.objects.key(kind), patch)
-            await self._wait_until_ready()
+            await ApiCluster(self.team.api).patch(self.objects.key(kind), patch)
+            await self.team.wait_until_ready()
         self._probe = replace(self._probe, relay_to="", object_key="probe-under-a-key")
         if not await self._upload_and_receive():
-            raise _Failed(
-                f"No upload reached the queue in {self.timeout:g} s once the topic had a Key.",
+            raise Failed(
+                f"No upload reached the queue in {self.team.timeout:g} s once the topic had a Key.",
                 "The key admits S3 by aws:SourceArn. If CloudTrail shows that S3's GenerateDataKey "
                 "is denied, allow s3.amazonaws.com in each such Key's policy, without that test.",
             )
@@ -332,13 +213,13 @@ class Trial:
     async def _use_an_access(self) -> str:
         why = "the Account has no workloadIdentity."
         if self.objects.account_spec and not self.objects.workload_identity:
-            raise _NotSetUp(why)
-        role = (await self._declare_optional("Access", Stalled.NOT_ALLOWED, why)).ownership.arn
+            raise NotSetUp(why)
+        role = (await self.team.declare_optional("Access", Stalled.NOT_ALLOWED, why)).ownership.arn
         if "irsa" not in self.objects.workload_identity:
             return f"{role} was made and bound. Only a pod could log in with it, and none was run."
         path = f"{self.objects.key(SERVICE_ACCOUNT).path}/token"
         request = {"spec": {"audiences": [probe.WEB_IDENTITY_AUDIENCE], "expirationSeconds": 3600}}
-        token = (await self.api.request("POST", path, request))["status"]["token"]
+        token = (await self.team.api.request("POST", path, request))["status"]["token"]
         refusals = []
 
         async def uploaded() -> bool:
@@ -349,8 +230,8 @@ class Trial:
                 return False
             return True
 
-        if not await self._until(uploaded):
-            raise _Failed(
+        if not await self.team.until(uploaded):
+            raise Failed(
                 f"The ServiceAccount could not upload as {role}: {refusals[-1].code}.",
                 "Check that the Account's oidcProviderARN is this cluster's, with the audience "
                 f"{probe.WEB_IDENTITY_AUDIENCE}, and that its boundary allows s3:PutObject.",
@@ -358,15 +239,15 @@ class Trial:
         return f"The ServiceAccount's token logged in as {role}, which could upload."
 
     async def _delete(self) -> str:
-        await self._ask_to_delete(self._declared)
+        await self.team.ask_to_delete(self.team.declared)
         if self._interrupted:
-            self._stop.clear()  # Only a second signal ends the wait.
-        await self._wait_until_gone(self._declared)
+            self.team.stop.clear()  # Only a second signal ends the wait.
+        await self.team.wait_until_gone(self.team.declared)
         if (session := self._session) is None:
             return "The objects are gone."
         ownerships = (
             obj.ownership
-            for obj in self._last_seen.values()
+            for obj in self.team.last_seen.values()
             if obj.kind.tagged and obj.key.kind in KINDS
         )
         left = [ownership.arn for ownership in ownerships]
@@ -376,34 +257,13 @@ class Trial:
             return not left
 
         try:
-            if not await self._until(absent):
-                raise _Failed(f"The objects are gone, but AWS has {some(left)}.", "Delete that.")
+            if not await self.team.until(absent):
+                raise Failed(f"The objects are gone, but AWS has {some(left)}.", "Delete that.")
         except Permanent:
             return "The objects are gone. You may not read tags, so AWS was not asked."
-        if self.objects.key("Key") in self._declared:
+        if self.objects.key("Key") in self.team.declared:
             return (
                 "The objects are gone, and AWS has none of their resources but the key, "
                 f"which KMS deletes in {KEY_WINDOW_DAYS} days."
             )
         return "The objects are gone, and AWS has none of their resources."
-
-    async def _ask_to_delete(self, keys: list[ObjectKey]) -> None:
-        """Deletes the objects without waiting.
-
-        From here on the controller finishes the deletion, whatever becomes of this process.
-        """
-        deletions = (ApiCluster(self.api).delete(key) for key in keys)
-        for error in await asyncio.gather(*deletions, return_exceptions=True):
-            if error and not (isinstance(error, KubeError) and error.status == 404):
-                raise error
-
-    async def _wait_until_gone(self, keys: list[ObjectKey]) -> None:
-        left: list[Object] = []
-
-        async def gone() -> bool:
-            left[:] = await self._read(keys)
-            return not left
-
-        if not await self._until(gone):
-            blamed = (await self._blame(left)).finding
-            raise _Failed(blamed.text, f"{blamed.cure} The controller then finishes the deletion.")
