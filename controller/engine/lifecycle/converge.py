@@ -1,40 +1,38 @@
 """The converge stage: plans the settings, writes them, reads them back, and repeats.
 
-`Convergence` is pure and decides. `converge` and the functions below it act.
+`convergence.py` decides, and this file acts.
 """
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import structlog
 from structlog.contextvars import bind_contextvars
 
-from setpoint.controller.engine.inputs.resolve import CREATE, ResolvedSpec
+from setpoint.controller.engine.inputs.resolve import ResolvedSpec
 from setpoint.controller.engine.lifecycle import drift, grants, key_history
+from setpoint.controller.engine.lifecycle.convergence import (
+    Convergence,
+    next_step,
+    only_awaits_marks,
+    users_changes,
+)
 from setpoint.controller.engine.lifecycle.defaults import Defaults
 from setpoint.controller.engine.lifecycle.observe import desired_state
-from setpoint.controller.engine.lifecycle.recording import with_observed
 from setpoint.controller.engine.lifecycle.refusals import error_to_report
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state import marks
 from setpoint.controller.engine.state.history import RecentWrite
-from setpoint.controller.engine.state.lag import Lag
-from setpoint.controller.engine.state.outcome import Blocked, Outcome, step_status
-from setpoint.controller.engine.state.ownership import Ownership
+from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.recent import Happening
-from setpoint.controller.engine.state.tokens import EARLIER_KEYS_TAG, TOKEN_TAG
+from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.controller.telemetry import metrics
-from setpoint.crds.status import Degraded, Reconciling, Stalled
+from setpoint.crds.status import Reconciling, Stalled
 from setpoint.providers import planning
 from setpoint.providers.contract import Resource, Session
-from setpoint.providers.errors import INCONCLUSIVE, Lagging, NotYet, Permanent, ProviderError
-from setpoint.providers.state import TAG_PATH, TAGS, UNKNOWN, Desired, Observed, Step
+from setpoint.providers.errors import INCONCLUSIVE, NotYet, Permanent, ProviderError
+from setpoint.providers.state import TAGS, UNKNOWN, Desired, Observed, Step
 
 log = structlog.get_logger()
-
-Tried = Mapping[str, ProviderError | None]
-"""The steps that this pass has attempted, each with its error. None is attempted twice."""
 
 
 async def converge(
@@ -57,7 +55,7 @@ async def converge(
     try:
         while True:
             steps, attempts = plan.plan(observed, p.lag()), len(tried)
-            while due := _next_step(steps, tried):
+            while due := next_step(steps, tried):
                 step, blocked = due
                 wait = blocked or key_history.hold_back(p, spec, resource.target, step)
                 tried[step.name] = wait or await _apply(p, plan, resource, step, repairs)
@@ -69,8 +67,8 @@ async def converge(
             drift.name_caller(p, repairs)
         raise
 
-    if any(map(_only_awaits_marks, steps)):  # Ready does not wait for those, but they are checked.
-        steps = [step for step in steps if not _only_awaits_marks(step)]
+    if any(map(only_awaits_marks, steps)):  # Ready does not wait for those, but they are checked.
+        steps = [step for step in steps if not only_awaits_marks(step)]
         history.recent.note(Happening.HINTED, p.now())
     history.resource.expire_repairs(p.now(), p.interval)
     drift.name_caller(p, repairs)
@@ -93,7 +91,7 @@ def announce_edit(p: Pass) -> None:
 
 
 async def _apply(
-    p: Pass, plan: "Convergence", resource: Resource, step: Step, repairs: drift.Repairs
+    p: Pass, plan: Convergence, resource: Resource, step: Step, repairs: drift.Repairs
 ) -> ProviderError | None:
     """Writes one step, and returns its error, so that the other steps can go on."""
     bind_contextvars(phase="apply")
@@ -109,7 +107,7 @@ async def _apply(
         # Only a refusal proves that nothing changed, and tags can take two calls.
         if not isinstance(error, NotYet | Permanent) or step.name == TAGS:
             history.writes |= dict.fromkeys(changes, RecentWrite(p.now(), UNKNOWN))
-            history.note_edit(_users_changes(step).keys() - drifted)
+            history.note_edit(users_changes(step).keys() - drifted)
         if not isinstance(error, ProviderError):
             raise
         return plan.explain(step, error_to_report(p, step.name, error), p.lag())
@@ -118,7 +116,7 @@ async def _apply(
     for path, (_, value) in changes.items():
         reset = path in plan.desired.reset and (step.reset or step.name == TAGS)
         history.writes[path] = RecentWrite(p.now(), value, reset)
-    history.note_edit(_users_changes(step).keys() - drifted)
+    history.note_edit(users_changes(step).keys() - drifted)
     for path in drifted:
         history.note_repair(path, p.now())
         metrics.DRIFT_REPAIRS.labels(p.obj.key.kind).inc()
@@ -141,196 +139,3 @@ async def _read_back(spec: ResolvedSpec, resource: Resource, desired: Desired) -
     if problem := observed.waiting or observed.busy:
         raise problem
     return observed
-
-
-def _users_changes(step: Step) -> dict[str, tuple[Any, Any]]:
-    """Returns the changes of a step, without those that only keep Setpoint's own records."""
-    changes = (
-        change for change in step.changes().items() if change[0] != TAG_PATH + EARLIER_KEYS_TAG
-    )
-    return {path: pair for path, pair in changes if not marks.is_change_of_marks(path, *pair)}
-
-
-def _only_awaits_marks(step: Step) -> bool:
-    return step.name == TAGS and step.awaited and not _users_changes(step)
-
-
-def _next_step(steps: list[Step], tried: Tried) -> tuple[Step, Blocked | None] | None:
-    """Returns the next step to attempt, and the failed step that blocks it, if one does."""
-    failed = {step.name for step in steps if step.error or tried.get(step.name)}
-    for step in steps:
-        if not (step.error or step.awaited or step.name in tried):
-            return step, next((Blocked(name) for name in step.after if name in failed), None)
-    return None
-
-
-@dataclass(frozen=True)
-class Convergence:
-    """Decides which settings to write, and what the writes and the read-back amount to."""
-
-    spec: ResolvedSpec
-    desired: Desired
-    was_converged: bool
-    """The last pass had the same spec, the same inputs and the same resource."""
-    defaults: Defaults
-    inherited: bool = False
-    """This pass's reads may predate a write of the last process."""
-
-    def is_grant_step(self, name: str) -> bool:
-        field = self.spec.obj.kind.grants
-        return field is not None and field.name == name
-
-    def plan(self, observed: Observed, lag: Lag) -> list[Step]:
-        return self._steps(observed, lag, self._withheld(observed, lag))
-
-    def _withheld(self, observed: Observed, lag: Lag) -> list[str]:
-        """Returns the defaults that are not applied, since they could harm what exists."""
-        steps = (
-            self._steps(observed, lag, ()) if self.defaults.later | self.defaults.foreign else []
-        )
-        return [step.name for step in steps if self.defaults.withholds(step)]
-
-    def _steps(self, observed: Observed, lag: Lag, withheld: Collection[str]) -> list[Step]:
-        """Plans the steps. A dropped setting takes the Account's default, if not withheld."""
-        settings = self.defaults.settings(self.desired, observed, withheld)
-        reset = self.desired.reset.difference(settings)
-        pending = {path: write.value for path, write in lag.history.resource.writes.items()}
-        if self.inherited:
-            # The last process may have set what is now dropped, too lately for reads to show it.
-            pending = dict.fromkeys(reset, UNKNOWN) | pending
-        desired = replace(self.desired, settings=settings, reset=reset, pending_writes=pending)
-        return planning.plan(self.spec.provider, desired, observed)
-
-    def managing(self, ownership: Ownership, still_to_reset: Collection[str]) -> Ownership:
-        """Updates `status.managed`. A blocked setting stays in it, but is not added to it."""
-        kept = ownership.managed & {*still_to_reset, *self.spec.links.blocked}
-        return ownership._replace(managed=self.spec.field_paths | kept)
-
-    def drift(self, step: Step, ownership: Ownership, lag: Lag) -> dict[str, tuple[Any, Any]]:
-        """Returns the changes in a step that undo what someone did outside Setpoint."""
-        granting = self.is_grant_step(step.name) and ownership.changing_grants
-        if granting or not self._was_done(step.name):
-            return {}
-        ours = lag.history.resource.writes.keys() | self.desired.reset
-        return {path: values for path, values in _users_changes(step).items() if path not in ours}
-
-    def explain(self, step: Step, error: ProviderError, lag: Lag) -> ProviderError:
-        """Returns the error of a failed write. It is a wait if AWS may not see an earlier step."""
-        written = lag.history.resource.writes.keys()
-        if isinstance(error, Permanent) and written & self._prerequisites(step):
-            return NotYet(f"{error} What it depends on was only just changed.")
-        return error
-
-    def doubts(self, ownership: Ownership, observed: Observed, lag: Lag) -> bool:
-        """Returns whether a read may predate a write of the last process, and match by chance.
-
-        The sign is a declared value that differs from status, and that we did not write.
-        """
-        if self.was_converged or not (ownership.arn and self.inherited):
-            return False
-        tags = ownership.observed.get(TAGS, {})
-        before = ownership.observed | {TAG_PATH + key: value for key, value in tags.items()}
-        now = observed.settings | {TAG_PATH + key: value for key, value in observed.tags.items()}
-        declared = self.spec.field_paths | self.spec.defaulted
-        unwritten = declared - lag.history.resource.writes.keys()
-        return any(before.get(path) != now.get(path) for path in unwritten)
-
-    def conclude(
-        self, ownership: Ownership, observed: Observed, steps: list[Step], tried: Tried, lag: Lag
-    ) -> tuple[Ownership, Outcome]:
-        """Returns the new ownership and the outcome. `steps` is what differed at the last read."""
-        withheld = self._withheld(observed, lag)
-        outcome = self._outcome(
-            steps, tried, lag, [n for n in withheld if n in self.spec.defaulted]
-        )
-        if contested := lag.history.resource.contested():
-            callers = " and ".join(lag.history.resource.blame.callers_of(contested))
-            found = f"Change events name {callers}. Stop it" if callers else ""
-            outcome.degraded[Degraded.CONTESTED] = (
-                f"Something keeps changing {', '.join(contested)} back, so repairs are slowed. "
-                f"{found or 'Find it in CloudTrail and stop it'}, "
-                "or list the setting under unmanaged."
-            )
-        if withheld:
-            outcome.degraded[Degraded.DEFAULT_NOT_APPLIED] = (
-                f"Account {self.spec.account.name} has a default for {', '.join(withheld)} "
-                "that could lose data or cut clients off on this existing resource, so it is not "
-                "applied. Declare it in the spec, or list the field under unmanaged."
-            )
-        if outcome.inconclusive:
-            return ownership, outcome
-        differing = {path for step in steps for path in step.changes() or [step.name]}
-        ownership = self._read(self.managing(ownership, self.desired.reset & differing), observed)
-        others = marks.other_clusters(observed.tags, self.spec.options, lag.now.wall)
-        ownership = ownership._replace(other_clusters=frozenset(others))
-        ownership = self.defaults.record(ownership, {*differing, *withheld})
-        if not any(self.is_grant_step(step.name) for step in steps):
-            ownership = grants.after_matching_read(ownership, lag)
-        left = lag.remaining(Happening.INHERITED)
-        if lag.history.in_doubt and left and not outcome.problems:
-            message = "AWS matches, but its reads may not yet show the last controller's writes."
-            outcome.problems.append(NotYet(message, seconds=left))
-        return ownership, outcome
-
-    def without_cleared(
-        self, ownership: Ownership, steps: list[Step], lag: Lag
-    ) -> tuple[Ownership, float]:
-        """Forgets the attachments that are no longer wanted, once no read can be hiding one.
-
-        Until then, it also returns how soon to look again.
-        """
-        wanted = self.spec.derived.attachments
-        if steps or ownership.attachments == wanted:
-            return ownership, 0
-        left = lag.behind_writes()
-        return (ownership if left else ownership._replace(attachments=wanted)), left
-
-    def _was_done(self, name: str) -> bool:
-        states = {step["name"]: step["state"] for step in self.spec.obj.status.get("steps", ())}
-        return self.was_converged and states.get(CREATE) == states.get(name, "Done") == "Done"
-
-    def _prerequisites(self, step: Step) -> set[str]:
-        """Returns the settings that the step would come after, had they still to be written."""
-        settings = {setting.name: setting for setting in self.spec.provider.settings}
-        everything = {name: Step(name) for name in settings} | {step.name: step}
-        return set(settings[step.name].after(step.new, everything) if step.name != TAGS else ())
-
-    def _outcome(self, steps: list[Step], tried: Tried, lag: Lag, withheld: list[str]) -> Outcome:
-        problems = {s.name: s.error or tried.get(s.name) or _not_shown_yet(s, lag) for s in steps}
-        if self.spec.obj.kind.denied_while_new and (left := lag.remaining(Happening.CREATED)):
-            problems |= {
-                name: NotYet(
-                    f"AWS may not know the new resource yet. {error}", seconds=min(left, 5)
-                )
-                for name, error in problems.items()
-                if error.reason is Stalled.ACCESS_DENIED
-            }
-        for name, shortfall in self.spec.derived.shortfalls.items():
-            problems.setdefault(name, shortfall)
-        if self.spec.ungranted:
-            problems["grant"] = self.spec.ungranted
-        names = dict.fromkeys([*(n for n in self.spec.step_names if n not in withheld), *problems])
-        inconclusive = bool(problems) and all(
-            isinstance(problem, INCONCLUSIVE) and name not in tried and self._was_done(name)
-            for name, problem in problems.items()
-        )
-        return Outcome(
-            [p.about(name) for name, p in problems.items() if not isinstance(p, Blocked)],
-            steps=[step_status(name, problems.get(name)) for name in names],
-            inconclusive=inconclusive,
-        )
-
-    def _read(self, ownership: Ownership, observed: Observed) -> Ownership:
-        spec, field = self.spec, self.spec.obj.kind.grants
-        if observed.tags.get(TOKEN_TAG) == self.desired.tags.get(TOKEN_TAG):
-            ownership = ownership._replace(arn=observed.arn, url=observed.url or "")
-        if field and field.name not in observed.errors:
-            ownership = ownership._replace(grants=observed.grants)
-        granting = (field.name, *field.depends_on) if field and spec.grants else ()
-        return with_observed(ownership, spec.obj, observed, (*spec.declared, *granting), spec.tags)
-
-
-def _not_shown_yet(step: Step, lag: Lag) -> Lagging:
-    left = lag.since(lag.history.resource.last_write(step.changes()))
-    soon = min(left, 0.25 * 2 ** min(lag.history.failures, 5))
-    return Lagging("AWS took the change, and does not show it yet.", seconds=soon)
