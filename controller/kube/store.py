@@ -1,14 +1,29 @@
 """The cache of objects, with an index."""
 
 from collections.abc import Callable, Hashable, Iterable
+from typing import NamedTuple
 
 import orjson
 
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.base import Json
 
-Indexer = Callable[[ObjectKey, Json], Iterable[Hashable]]
-Listener = Callable[[ObjectKey, Json | None, Json | None], None]
+
+class Stored(NamedTuple):
+    """One version of an object. It is kept as JSON, a fifth of its size as dicts."""
+
+    key: ObjectKey
+    version: int
+    text: bytes
+
+    def parse(self) -> Json:
+        """Returns a copy that the caller may change."""
+        parsed: Json = orjson.loads(self.text)
+        return parsed
+
+
+Indexer = Callable[[Stored], Iterable[Hashable]]
+Listener = Callable[[ObjectKey, Stored | None, Stored | None], None]
 
 
 def _version(obj: Json) -> int:
@@ -16,11 +31,11 @@ def _version(obj: Json) -> int:
 
 
 class Store:
-    """Keeps objects as JSON, a fifth of their size as dicts. Each reader gets its own copy."""
+    """Holds the latest version of each object, and tells its listeners of each change."""
 
-    def __init__(self, indexer: Indexer) -> None:
+    def __init__(self, indexer: Indexer = lambda _: ()) -> None:
         self._indexer = indexer
-        self._objects: dict[ObjectKey, bytes] = {}
+        self._objects: dict[ObjectKey, Stored] = {}
         self._index: dict[Hashable, ObjectKey | set[ObjectKey]] = {}
         """Most entries have one key, which is kept without the 200 bytes of a set."""
         self.listeners: list[Listener] = []
@@ -28,26 +43,33 @@ class Store:
     def __contains__(self, key: ObjectKey) -> bool:
         return key in self._objects
 
+    def stored(self, key: ObjectKey) -> Stored | None:
+        return self._objects.get(key)
+
     def get(self, key: ObjectKey) -> Json | None:
-        text = self._objects.get(key)
-        return None if text is None else dict(orjson.loads(text))
+        """Returns a copy that the caller may change."""
+        found = self.stored(key)
+        return found.parse() if found else None
 
     def keys(self) -> list[ObjectKey]:
         return list(self._objects)
 
     def find(self, entry: Hashable) -> list[ObjectKey]:
-        found = self._index.get(entry, set())
+        if (found := self._index.get(entry)) is None:
+            return []
         return sorted(found) if isinstance(found, set) else [found]
 
     def replace(self, key: ObjectKey, obj: Json) -> None:
         """Stores an object from a list, even if its version went back, as after a restore."""
-        self._change(key, self.get(key), obj)
+        obj["metadata"].pop("managedFields", None)
+        # orjson's own bytes keep the whole buffer that it allocated; a copy is exact.
+        self._change(key, Stored(key, _version(obj), bytes(memoryview(orjson.dumps(obj)))))
 
     def advance(self, key: ObjectKey, obj: Json) -> None:
         """Stores an object if it is newer. A watch event may lag behind our own write's answer."""
-        old = self.get(key)
-        if old is None or _version(obj) > _version(old):
-            self._change(key, old, obj)
+        old = self._objects.get(key)
+        if old is None or _version(obj) > old.version:
+            self.replace(key, obj)
 
     def refresh(self, key: ObjectKey, obj: Json) -> None:
         """Stores a newer object only if it is there, so that no answer revives a deleted one."""
@@ -57,11 +79,12 @@ class Store:
     def remove(self, key: ObjectKey, uid: str | None = None) -> None:
         old = self.get(key)
         if old and uid in (None, old["metadata"].get("uid")):
-            self._change(key, old, None)
+            self._change(key, None)
 
-    def _change(self, key: ObjectKey, old: Json | None, new: Json | None) -> None:
-        before = set(self._indexer(key, old)) if old else set()
-        after = set(self._indexer(key, new)) if new else set()
+    def _change(self, key: ObjectKey, new: Stored | None) -> None:
+        old = self._objects.get(key)
+        before = set(self._indexer(old)) if old else set()
+        after = set(self._indexer(new)) if new else set()
         for entry in before - after:
             if isinstance(found := self._index[entry], set) and len(found) > 1:
                 found.remove(key)
@@ -75,8 +98,6 @@ class Store:
         if new is None:
             del self._objects[key]
         else:
-            new["metadata"].pop("managedFields", None)
-            # orjson's own bytes keep the whole buffer that it allocated; a copy is exact.
-            self._objects[key] = bytes(memoryview(orjson.dumps(new)))
+            self._objects[key] = new
         for listener in self.listeners:
             listener(key, old, new)

@@ -69,17 +69,18 @@ class Rehearsal:
     ) -> None:
         for key, raw in objects.items():
             cluster.load(key, raw)
-        self.cluster, self.cache, self._overlay = cluster, Cache(), Overlay(cloud)
+        self.cluster, self._overlay = cluster, Overlay(cloud)
+        self.cache = Cache(most_parsed=4096)  # A command can spare more memory than a pod.
         # The overlay shows each write at once, so there is no lag to wait out.
         options = replace(options, settle=0, rehearsing=True)
         self._context = Context(options, self.cache, cluster, self._overlay, lambda *_: None)
         self.traces: dict[ObjectKey, Trace] = {}
         self._due: dict[ObjectKey, bool] = {}
         """True forces a pass. Otherwise it is left out if it would only repeat the last one."""
-        self._changes: dict[ObjectKey, tuple[Json | None, Json | None]] = {}
+        self._changes: dict[ObjectKey, tuple[Object | None, Object | None]] = {}
         self._progressed = False
         cluster.watch(self.cache.store)
-        self.cache.store.listeners.append(self._changed)
+        self.cache.listeners.append(self._changed)
 
     async def run(self, keys: Iterable[ObjectKey]) -> None:
         """Gives these objects a pass, and then all those that anything wakes."""
@@ -117,15 +118,14 @@ class Rehearsal:
         by_kind = ([key for key in rest if key.kind == kind] for kind in _TARGETS_FIRST)
         return [sorted(edited), sorted(leaving), *by_kind]
 
-    def _changed(self, key: ObjectKey, old: Json | None, new: Json | None) -> None:
+    def _changed(self, key: ObjectKey, old: Object | None, new: Object | None) -> None:
         """Notes a change. Like a watch that lags, it merges those of one pass."""
         self._progressed = True
         self._changes[key] = self._changes.get(key, (old, new))[0], new
 
     def _wake(self) -> None:
         changes, self._changes = self._changes, {}
-        for key, versions in changes.items():
-            before, after = (Object(key, raw) if raw else None for raw in versions)
+        for key, (before, after) in changes.items():
             if after and not before:
                 self._due.setdefault(key, False)
             for other, forced in triggers.woken(key, before, after, self.cache).items():

@@ -17,7 +17,7 @@ from setpoint.controller.kube.api_cluster import ApiCluster
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.informer import Collection, Informer
 from setpoint.controller.kube.keys import CRD, ObjectKey
-from setpoint.controller.kube.store import Store
+from setpoint.controller.kube.store import Store, Stored
 from setpoint.crds.base import Json
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.release import RELEASE
@@ -34,7 +34,7 @@ class ReleaseGuard:
     """Follows the CRDs. Its `informers` must be listed, and then kept running."""
 
     def __init__(self, api: KubeApi, watch_seconds: int) -> None:
-        store = Store(lambda key, crd: ())
+        store = Store()
         store.listeners.append(self._note)
         self.informers = [
             Informer(api, store, Collection(CRD, name=kind.crd_name), watch_seconds)
@@ -77,9 +77,10 @@ class ReleaseGuard:
         self._changed.clear()
         await self._changed.wait()
 
-    def _note(self, key: ObjectKey, _: Json | None, crd: Json | None) -> None:
+    def _note(self, key: ObjectKey, _: Stored | None, new: Stored | None) -> None:
         self._others.pop(key.name, None)
-        if crd:
+        if new:
+            crd = new.parse()
             self._revisions[key.name] = _revision(crd["metadata"])
             if (release := release_of(crd)) != RELEASE:
                 self._others[key.name] = release

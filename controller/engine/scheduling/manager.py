@@ -26,7 +26,6 @@ from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.controller.telemetry import metrics
 from setpoint.crds.account import ACCOUNT
-from setpoint.crds.base import Json
 from setpoint.crds.kinds import KINDS
 from setpoint.providers.errors import ProviderError, Transient
 
@@ -52,7 +51,7 @@ class Manager:
     def start(self) -> None:
         """Takes on what the cache holds. Objects that need nothing wait their turn for a check."""
         self._started = True
-        self._cache.store.listeners.append(self._changed)
+        self._cache.listeners.append(self._changed)
         for obj in filter(self._is_ours, self._cache.objects(self._cache.store.keys())):
             self._counts.update(obj.key, None, obj)
             self._histories[obj.key] = PassHistory.of(obj, self._now())
@@ -125,8 +124,7 @@ class Manager:
         region = obj.ownership.region or str(obj.spec.get("region", ""))
         return Lane(key.kind, account, region, history.unreachable)
 
-    def _changed(self, key: ObjectKey, old: Json | None, new: Json | None) -> None:
-        before, after = (Object(key, raw) if raw else None for raw in (old, new))
+    def _changed(self, key: ObjectKey, before: Object | None, after: Object | None) -> None:
         if key.kind in KINDS:
             self._follow(key, *(obj if self._is_ours(obj) else None for obj in (before, after)))
         sweeping = triggers.is_sweeping(before, after)

@@ -1,11 +1,12 @@
 """The cached objects, indexed by how they relate to each other."""
 
 import re
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from functools import lru_cache
 
 from setpoint.controller.engine.state.objects import Object, target_of
 from setpoint.controller.kube.keys import CONFIG_MAP, NAMESPACE, ObjectKey
-from setpoint.controller.kube.store import Store
+from setpoint.controller.kube.store import Store, Stored
 from setpoint.crds.account import ACCOUNT
 from setpoint.crds.base import API_VERSION, Json
 from setpoint.crds.kind import AssignedId
@@ -17,6 +18,9 @@ from setpoint.crds.status import Stalled
 from setpoint.providers.state import Arn
 
 _ARN = re.compile(r"arn:[^'\"\s]+")
+_LARGEST_KEPT_PARSED = 16_384
+
+Listener = Callable[[ObjectKey, Object | None, Object | None], None]
 
 
 def owner_of(config_map: Json) -> ObjectKey | None:
@@ -40,14 +44,14 @@ def names_of(obj: Object) -> set[str]:
     return {ownership.name, Arn.parse(ownership.arn).name} if has_id else {ownership.name}
 
 
-def _index_entries(key: ObjectKey, raw: Json) -> Iterator[Hashable]:
+def _index_entries(obj: Object) -> Iterator[Hashable]:
+    key = obj.key
     if key.kind == CONFIG_MAP:
-        yield "output", owner_of(raw)
+        yield "output", owner_of(obj.raw)
     if key.kind == NAMESPACE:
         yield ("namespaces",)
     if key.kind not in KINDS:
         return
-    obj = Object(key, raw)
     if (subject := obj.subject) is not obj:
         yield "linked", subject.key
         yield "linked", subject.account_key
@@ -99,29 +103,49 @@ def _index_entries(key: ObjectKey, raw: Json) -> Iterator[Hashable]:
         yield "unseen", key.kind
 
 
+def _parse(stored: Stored) -> Object:
+    return Object(stored.key, stored.parse())
+
+
 class Cache:
-    def __init__(self) -> None:
-        self.store = Store(_index_entries)
+    """Readers share the objects that it returns, so none may change one.
+
+    A pass asks for the same few objects many times, so the latest small ones are kept parsed.
+    """
+
+    def __init__(self, most_parsed: int = 256) -> None:
+        self._parse_once = lru_cache(most_parsed)(_parse)
+        self.store = Store(lambda stored: _index_entries(self._object(stored)))
+        self.store.listeners.append(self._tell_listeners)
+        self.listeners: list[Listener] = [self._note_deletion]
+        """Each is called with the key, and the object before and after a change."""
         self.given_up: set[str] = set()
         """The ARNs that roles have rights on, and whose objects were seen to be deleted.
 
         That tells a deletion from a restore, in which an object is only missing for a while.
         """
-        self.store.listeners.append(self._note_deletion)
 
-    def _note_deletion(self, key: ObjectKey, old: Json | None, new: Json | None) -> None:
-        if key.kind not in KINDS or (new and not self.given_up):
+    def _object(self, stored: Stored) -> Object:
+        is_small = len(stored.text) <= _LARGEST_KEPT_PARSED
+        return self._parse_once(stored) if is_small else _parse(stored)
+
+    def _tell_listeners(self, key: ObjectKey, old: Stored | None, new: Stored | None) -> None:
+        before, after = (self._object(stored) if stored else None for stored in (old, new))
+        for listener in self.listeners:
+            listener(key, before, after)
+
+    def _note_deletion(self, key: ObjectKey, before: Object | None, after: Object | None) -> None:
+        if key.kind not in KINDS:
             return
-        obj = Object(key, new or old or {}).subject
-        if new and not obj.terminating:
-            self.given_up.discard(obj.ownership.arn)
-        elif obj.terminating and obj.ownership.claimed and not new:
+        if after and self.given_up and not after.subject.terminating:
+            self.given_up.discard(after.subject.ownership.arn)
+        elif before and not after and (obj := before.subject).terminating and obj.ownership.claimed:
             self.given_up = set(filter(self.users, {*self.given_up, obj.ownership.arn}))
 
     def get(self, key: ObjectKey) -> Object | None:
-        """Returns the object, parsed anew, so a loop should ask for a key only once."""
-        raw = self.store.get(key)
-        return None if raw is None else Object(key, raw)
+        """Returns the object. A large one is parsed anew, so a loop should ask for it only once."""
+        stored = self.store.stored(key)
+        return self._object(stored) if stored else None
 
     def objects(self, keys: Iterable[ObjectKey]) -> Iterator[Object]:
         return filter(None, map(self.get, keys))

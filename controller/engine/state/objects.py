@@ -1,8 +1,7 @@
 """One of Setpoint's objects, as read from the cluster or a file. Its spec need not be valid."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, cast
+from typing import Any, Final, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -41,26 +40,30 @@ def condition(status: Status, condition_type: str) -> Condition | None:
     return next((c for c in status.get("conditions", ()) if c["type"] == condition_type), None)
 
 
-@dataclass(frozen=True)
 class Object:
-    key: ObjectKey
-    raw: Json
+    """One version of an object. It never changes, so each thing about it is worked out once."""
+
+    def __init__(self, key: ObjectKey, raw: Json) -> None:
+        self.key: Final = key
+        self.raw: Final = raw
+        self.metadata: Final = _mapping(raw.get("metadata"))
+        self.spec: Final = _mapping(raw.get("spec"))
+        self.status: Final = cast(Status, _mapping(raw.get("status")))
+        self.annotations: Final = _mapping(self.metadata.get("annotations"))
+        self.generation: Final = int(self.metadata.get("generation", 0))
+        self.seen: Final = self.status.get("observedGeneration") == self.generation
+        """Whether its status speaks of this generation."""
+        self.terminating: Final = "deletionTimestamp" in self.metadata
+        self.paused: Final = str(self.annotations.get(PAUSED)).lower() == "true"
+        self.observes: Final = self.spec.get("mode") == "Observe"
+        self.is_pending_deletion: Final = key.kind == PENDING_DELETION.name
+
+    def __repr__(self) -> str:
+        return f"<{self.key}>"
 
     @property
     def kind(self) -> Kind:
         return KINDS[self.key.kind]
-
-    @property
-    def metadata(self) -> Json:
-        return _mapping(self.raw.get("metadata"))
-
-    @property
-    def spec(self) -> Json:
-        return _mapping(self.raw.get("spec"))
-
-    @property
-    def status(self) -> Status:
-        return cast(Status, _mapping(self.raw.get("status")))
 
     @cached_property
     def ownership(self) -> Ownership:
@@ -70,10 +73,6 @@ class Object:
     def subject(self) -> "Object":
         """For a sound PendingDeletion, the deleted object that it keeps. For any other, itself."""
         return self._deleted if self.is_pending_deletion and not self.flaw else self
-
-    @property
-    def is_pending_deletion(self) -> bool:
-        return self.key.kind == PENDING_DELETION.name
 
     @cached_property
     def flaw(self) -> str:
@@ -106,7 +105,7 @@ class Object:
     @property
     def undeleting(self) -> bool:
         """The annotation names the UID, so one that is copied into a manifest does nothing."""
-        return _mapping(self.metadata.get("annotations")).get(UNDELETE) == self.uid
+        return self.annotations.get(UNDELETE) == self.uid
 
     @property
     def envelope(self) -> Json:
@@ -144,33 +143,12 @@ class Object:
         return _mapping(self.metadata.get("labels"))
 
     @property
-    def generation(self) -> int:
-        return int(self.metadata.get("generation", 0))
-
-    @property
-    def terminating(self) -> bool:
-        return "deletionTimestamp" in self.metadata
-
-    @property
     def has_finalizer(self) -> bool:
         return FINALIZER in self.metadata.get("finalizers", ())
 
     @property
-    def paused(self) -> bool:
-        return str(_mapping(self.metadata.get("annotations")).get(PAUSED)).lower() == "true"
-
-    @property
     def reconcile_request(self) -> str | None:
-        return _mapping(self.metadata.get("annotations")).get(RECONCILE_AT)
-
-    @property
-    def observes(self) -> bool:
-        return self.spec.get("mode") == "Observe"
-
-    @property
-    def seen(self) -> bool:
-        """Whether its status speaks of this generation."""
-        return self.status.get("observedGeneration") == self.generation
+        return self.annotations.get(RECONCILE_AT)
 
     @property
     def ready(self) -> bool:
@@ -194,7 +172,7 @@ class Object:
     def named_account(self) -> str | None:
         return _text(self.spec.get("accountRef"), "name")
 
-    @property
+    @cached_property
     def account_key(self) -> ObjectKey:
         """The Account that it would use, which need not exist."""
         return ObjectKey(ACCOUNT.name, "", self.named_account or DEFAULT_ACCOUNT)
@@ -211,13 +189,13 @@ class Object:
         listed = self.spec.get("unmanaged")
         return isinstance(listed, list) and (path in listed or path.partition(".")[0] in listed)
 
-    @property
+    @cached_property
     def read_arns(self) -> list[tuple[ReferenceField, str]]:
         """The resources that it names by ARN, and whose data it gets."""
         fields = (field for field in self.kind.references if field.is_a(Source))
         return [(field, arn) for field in fields if (arn := _text(self.spec, field.arn_field))]
 
-    @property
+    @cached_property
     def watched(self) -> list[tuple[Watch, ObjectKey | str]]:
         """What it has measured of other resources, each with its object's key or its ARN."""
         fields = (field for field in self.kind.references if field.watch)
@@ -231,7 +209,7 @@ class Object:
         found = find_references(self.kind.references, self.spec, self.key.namespace)
         return [reference for reference in found if not self.is_unmanaged(str(reference.path[0]))]
 
-    @property
+    @cached_property
     def relays(self) -> list[Reference]:
         """Its references whose targets must admit its senders too."""
         return [reference for reference in self.references if reference.field.is_a(DeliveryKey)]

@@ -12,7 +12,7 @@ from setpoint.controller.engine.status import outputs
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import CONFIG_MAP, NAMESPACE, ObjectKey
 from setpoint.controller.kube.memory import MemoryCluster
-from setpoint.controller.kube.store import Store
+from setpoint.controller.kube.store import Store, Stored
 from setpoint.controller.local.dev.backend import (
     SETTLE_SECONDS,
     WORKERS,
@@ -90,8 +90,8 @@ def _merged_metadata(stored: Json, before: Json, now: Json) -> Json:
     return merged | {"finalizers": list(dict.fromkeys(finalizers))}
 
 
-def _owners(_: ObjectKey, obj: Json) -> Iterator[str]:
-    return (owner.get("uid", "") for owner in obj["metadata"].get("ownerReferences", ()))
+def _owners(stored: Stored) -> Iterator[str]:
+    return (owner.get("uid", "") for owner in stored.parse()["metadata"].get("ownerReferences", ()))
 
 
 def _is_output(key: ObjectKey, obj: Json) -> bool:
@@ -143,18 +143,18 @@ class InMemory:
     def explain(self, error: Exception) -> str:
         return f"The in-memory cluster failed: {error}."
 
-    def _find_orphans(self, _: ObjectKey, old: Json | None, new: Json | None) -> None:
+    def _find_orphans(self, _: ObjectKey, old: Stored | None, new: Stored | None) -> None:
         if old and not new:
-            for key in self._everything.find(old["metadata"]["uid"]):
+            for key in self._everything.find(old.parse()["metadata"]["uid"]):
                 self._orphans.put_nowait(key)
 
     def _mirror(self, store: Store, holds: Callable[[ObjectKey, Json], bool]) -> None:
-        def follow(key: ObjectKey, _: Json | None, new: Json | None) -> None:
-            if new and holds(key, new):
-                store.advance(key, new)
+        def follow(key: ObjectKey, _: Stored | None, new: Stored | None) -> None:
+            if new and holds(key, obj := new.parse()):
+                store.advance(key, obj)
             else:
                 store.remove(key)
 
         for key in self._everything.keys():  # noqa: SIM118
-            follow(key, None, self._everything.get(key))
+            follow(key, None, self._everything.stored(key))
         self._everything.listeners.append(follow)

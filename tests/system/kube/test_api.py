@@ -46,7 +46,7 @@ async def test_an_exec_plugins_token_is_fetched_again_once_it_is_refused(
 
 async def test_a_list_is_read_to_its_last_page(control_plane, monkeypatch):
     monkeypatch.setattr(api_module, "_PAGE_SIZE", "1")
-    store = Store(lambda key, obj: ())
+    store = Store()
     async with KubeApi.connect(str(control_plane.kubeconfig)) as api:
         await Informer(api, store, Collection("Namespace")).list()
     assert {"default", "kube-public", "kube-system"} <= {key.name for key in store.keys()}  # noqa: SIM118
@@ -142,6 +142,6 @@ async def test_a_start_outlasts_a_busy_api_server(api, proxy, pauses, monkeypatc
     with pytest.raises(KubeError, match="429"):
         await api.get(DEFAULT)
     assert len(proxy.calls()) == 11
-    store = Store(lambda key, obj: ())
+    store = Store()
     await startup.fill_cache([Informer(api, store, Collection("Namespace", name="default"))], api)
     assert [key.name for key in store.keys()] == ["default"]  # noqa: SIM118
