@@ -1,8 +1,9 @@
 """Where a spec names other objects."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from setpoint.crds.base import Json
@@ -81,10 +82,18 @@ class ReferenceField:
     watch: Watch | None = None
     """What this use has measured of the target, even when it is named by ARN."""
 
-    @property
+    @cached_property
     def setting(self) -> str:
         """The top-level field that holds it."""
         return self.pattern.partition(".")[0]
+
+    def holders(self, spec: object) -> Iterable[tuple[Path, Json]]:
+        """Returns each mapping in a spec that has a place for it, with its path."""
+        if not isinstance(spec, dict):
+            return ()
+        if self.setting == self.pattern:
+            return (((), spec),)
+        return descend(spec, self.pattern.split(".")[:-1], ()) if self.setting in spec else ()
 
     @property
     def holds_up_deletion(self) -> bool:
@@ -110,9 +119,8 @@ def find_references(
 ) -> Iterator[Reference]:
     """Yields every reference in a spec, which need not be valid."""
     for field in fields:
-        *parents, last = field.pattern.split(".")
-        for path, holder in descend(spec, parents, ()):
-            ref = holder.get(last)
+        for path, holder in field.holders(spec):
+            ref = holder.get(last := field.pattern.rpartition(".")[2])
             if isinstance(ref, dict) and isinstance(ref.get("name"), str):
                 there = str(ref.get("namespace") or namespace)
                 yield Reference(field, (*path, last), holder, there, ref["name"])
@@ -121,14 +129,14 @@ def find_references(
 def named_targets(fields: tuple[ReferenceField, ...], spec: Json) -> Iterator[tuple[str, Any]]:
     """Yields the receivers and keys of a resolved spec: each top-level field, with the ARN."""
     for field in (field for field in fields if field.is_a(Receiver, EncryptionKey)):
-        for path, holder in descend(spec, field.pattern.split(".")[:-1], ()):
+        for path, holder in field.holders(spec):
             if field.arn_field in holder:
                 yield str(path[0]) if path else field.arn_field, holder[field.arn_field]
 
 
 def named_arns(field: ReferenceField, spec: object) -> Iterator[str]:
     """Yields the ARNs that a spec gives in the place of this reference. It need not be valid."""
-    for _, holder in descend(spec, field.pattern.split(".")[:-1], ()):
+    for _, holder in field.holders(spec):
         if isinstance(arn := holder.get(field.arn_field), str):
             yield arn
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from hashlib import blake2b
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -56,11 +56,13 @@ class SpecError(Exception):
 
 _MOST_KNOWN = 20_000
 _known_valid: set[bytes] = set()
-"""The digests of specs that have passed. Every pass parses its spec, which seldom changes."""
+"""The digests of specs that passed as they were. Each pass parses one, and few change."""
 
 
 def parse_spec(kind: Kind, raw: object, managed: Container[str] | None = None) -> Json:
     """Returns a valid spec as plain data, without nulls. Raises SpecError with every problem.
+
+    The result may share its nested values with `raw`.
 
     Server-side apply stores null where a free-form field, such as a policy, is changed to `{}`.
     So null there means `{}`. But a key that never had a value is stored as null too, and must not
@@ -70,14 +72,12 @@ def parse_spec(kind: Kind, raw: object, managed: Container[str] | None = None) -
     if isinstance(raw, dict):
         nulls = (key for key in _free_form(kind.spec) if key in raw and raw[key] is None)
         raw = raw | {key: {} for key in nulls if managed is None or key in managed}
+    digest = blake2b(f"{kind.name}{raw!r}".encode(), digest_size=16).digest()
+    if digest in _known_valid:
+        return dict(cast(Json, raw))
     mappings: list[tuple[type[Model], Json, Path]] = []
     problems: list[Problem] = []
     spec = _clean(kind.spec, {} if raw is None else raw, (), mappings, problems)
-    digest = blake2b(
-        repr((kind.name, spec)).encode(errors="surrogatepass"), digest_size=16
-    ).digest()
-    if not problems and digest in _known_valid:
-        return dict(spec)
     errors: list[ErrorDetails] = []
     try:
         kind.spec.model_validate(spec)
@@ -95,7 +95,8 @@ def parse_spec(kind: Kind, raw: object, managed: Container[str] | None = None) -
         raise SpecError(*problems)
     if len(_known_valid) >= _MOST_KNOWN:
         _known_valid.clear()
-    _known_valid.add(digest)
+    if spec == raw:
+        _known_valid.add(digest)
     return dict(spec)
 
 

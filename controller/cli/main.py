@@ -1,5 +1,6 @@
 """`setpoint`."""
 
+import gc
 from importlib import import_module
 
 import click
@@ -35,4 +36,9 @@ def cli() -> None:
 
 
 def main() -> None:
-    cli(prog_name="setpoint")
+    # Nearly all that a command builds lives until it ends, so it collects garbage seldom.
+    gc.set_threshold(200_000)
+    try:
+        cli(prog_name="setpoint")
+    finally:
+        gc.freeze()  # Or Python would free each object before it exits, which can take a second.

@@ -5,6 +5,7 @@ no schema, and collects no garbage.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 from uuid import uuid4
@@ -27,6 +28,7 @@ class MemoryCluster:
     def __init__(self, now: Callable[[], float] = time.time) -> None:
         self._now, self._version = now, 0
         self._objects: dict[ObjectKey, bytes] = {}
+        self._keys_by_kind: defaultdict[str, set[ObjectKey]] = defaultdict(set)
         self._watchers: list[Store] = []
         for kind in KINDS.values():
             self.load(ObjectKey(CRD, "", kind.crd_name), {})
@@ -53,8 +55,8 @@ class MemoryCluster:
         return self._read(key)["metadata"] if key in self._objects else None
 
     async def items(self, kind: str, namespace: str) -> list[Json]:
-        keys = (key for key in self._objects if key.kind == kind)
-        return [self._read(key) for key in sorted(keys) if namespace in ("", key.namespace)]
+        keys = (key for key in self._keys_by_kind[kind] if namespace in ("", key.namespace))
+        return [self._read(key) for key in sorted(keys)]
 
     async def create(self, key: ObjectKey, body: Json) -> Json:
         if key in self._objects:
@@ -111,12 +113,15 @@ class MemoryCluster:
         self._version += 1
         metadata = obj["metadata"] | {"resourceVersion": str(self._version)}
         self._objects[key] = orjson.dumps(obj | {"metadata": metadata})
+        self._keys_by_kind[key.kind].add(key)
+        stored = self._read(key)
         for store in self._watchers:
-            store.advance(key, self._read(key))
-        return self._read(key)
+            store.advance(key, stored)
+        return stored
 
     def _remove(self, key: ObjectKey) -> None:
         del self._objects[key]
+        self._keys_by_kind[key.kind].remove(key)
         for store in self._watchers:
             store.remove(key)
 

@@ -14,6 +14,7 @@ from setpoint.providers import planning
 from setpoint.providers.capabilities import HasMembers, HasUsers, MayDropTags, Sender
 from setpoint.providers.contract import Caller, Cloud, Provider, Resource, Session
 from setpoint.providers.policy.preflight.refusal import Refusal, error_for
+from setpoint.providers.setting import Setting
 from setpoint.providers.state import (
     EARLIER_KEYS_TAG,
     TAGS,
@@ -88,6 +89,8 @@ class Overlay:
     layers: dict[Hashable, Layer] = field(default_factory=dict)
     gone: set[str] = field(default_factory=set)
     """The ARNs of the deleted resources of `under`."""
+    claims: dict[tuple[str, str], Hashable] = field(default_factory=dict)
+    """By setting and claim, the layer that last took what AWS gives to only one resource."""
     writes: list[Write] = field(default_factory=list)
 
     def recording_in(self, writes: list[Write]) -> "Overlay":
@@ -152,7 +155,11 @@ class _Resource:
     async def apply(self, step: Step, written: Mapping[str, Any]) -> None:
         found = await self.observe(())
         assert found, "A pass writes only to what it has just seen."
-        _refuse((*step.refusals, *self._taken(step)))
+        setting = next((s for s in self.provider.settings if s.name == step.name), None)
+        claims = setting.claims(step.new) if setting else {}
+        taken = (claims[claim] for claim in claims if setting and self._is_taken(setting, claim))
+        _refuse((*step.refusals, *taken))
+        self._overlay.claims |= {(step.name, claim): self._key for claim in claims}
         layer = self._overlay.layers.setdefault(self._key, self._layer(found.arn, None, {}))
         if step.name == TAGS:
             layer.tags |= step.new
@@ -160,16 +167,13 @@ class _Resource:
             layer.fields[step.name] = step.new
         self._overlay.writes.append(Applied(self.target, step))
 
-    def _taken(self, step: Step) -> Iterator[Refusal]:
-        """Yields a refusal for each of the step's claims that another written resource holds."""
-        for setting in (
-            candidate for candidate in self.provider.settings if candidate.name == step.name
-        ):
-            claims = setting.claims(step.new)
-            for key, layer in self._overlay.layers.items() if claims else ():
-                if step.name in layer.fields and key != self._key:
-                    theirs = setting.claims(layer.fields[step.name])
-                    yield from (claims[claim] for claim in claims if claim in theirs)
+    def _is_taken(self, setting: Setting[Any], claim: str) -> bool:
+        """Returns whether another written resource still holds this claim."""
+        key = self._overlay.claims.get((setting.name, claim))
+        holder = self._overlay.layers.get(key) if key != self._key else None
+        return holder is not None and claim in setting.claims(
+            holder.fields.get(setting.name, setting.default)
+        )
 
     async def contents(self) -> Contents:
         under = await self._under.contents() if await self._is_under() else Contents()

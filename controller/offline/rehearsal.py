@@ -18,17 +18,32 @@ from setpoint.controller.kube.memory import MemoryCluster
 from setpoint.controller.offline.overlay import Applied, Created, Overlay, Write
 from setpoint.crds.base import Json
 from setpoint.crds.kinds import KINDS
+from setpoint.crds.references import Receiver
 from setpoint.providers.aws.inventory.reader import in_parallel
 from setpoint.providers.contract import Cloud
 from setpoint.providers.errors import ProviderError
 
 # Each retry follows some progress, so this only ends a fight between two objects.
 _MOST_RETRIES = 20
-_TARGETS_FIRST = tuple(
-    TopologicalSorter(
-        {name: sorted({f.kind for f in kind.references} - {name}) for name, kind in KINDS.items()}
-    ).static_order()
-)
+
+
+def _order_of_kinds() -> tuple[str, ...]:
+    """Returns the order that takes the fewest passes: targets go before their referrers.
+
+    But a sender that can be made without its receiver goes first. It needs a second pass either
+    way, and the receiver is then made with the grant.
+    """
+    order: TopologicalSorter[str] = TopologicalSorter(dict.fromkeys(KINDS, ()))
+    for name, kind in KINDS.items():
+        for reference in (reference for reference in kind.references if reference.kind != name):
+            if reference.role is Receiver and not kind.is_connection:
+                order.add(reference.kind, name)
+            else:
+                order.add(name, reference.kind)
+    return tuple(order.static_order())
+
+
+_ORDER = _order_of_kinds()
 
 
 @dataclass
@@ -99,8 +114,8 @@ class Rehearsal:
         """Orders the objects that are due, and drops those that need no pass.
 
         Connections that leave go early, so that a purge is not said to remove them. Before them go
-        the edited ones, or each that leaves would have to resolve all of those. Of the rest, the
-        targets go before their referrers, which saves passes that would only wait.
+        the edited ones, or each that leaves would have to resolve all of those. The rest go by
+        kind.
         """
         found = self.cache.objects([key for key in due if key.kind in KINDS])
         # A live Account's pass would only assume its role.
@@ -115,7 +130,7 @@ class Rehearsal:
         rest = [key for key in objects if key not in edited and key not in leaving]
         # A derived kind follows from its targets, so it waits until they have come to rest.
         rest = [key for key in rest if not KINDS[key.kind].derivation] or rest
-        by_kind = ([key for key in rest if key.kind == kind] for kind in _TARGETS_FIRST)
+        by_kind = ([key for key in rest if key.kind == kind] for kind in _ORDER)
         return [sorted(edited), sorted(leaving), *by_kind]
 
     def _changed(self, key: ObjectKey, old: Object | None, new: Object | None) -> None:

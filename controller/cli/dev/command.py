@@ -1,6 +1,5 @@
 """`setpoint dev`."""
 
-import gc
 import re
 from importlib.util import find_spec
 from typing import Any
@@ -104,8 +103,6 @@ def command(ctx: click.Context, /, **given: Any) -> None:
             "Install Setpoint again with it: in a checkout, `pip install '.[dev]'`."
         )
 
-    # Nearly all that the start builds lives for ever, so collecting often would only slow it.
-    gc.set_threshold(200_000)
     from setpoint.controller.local.dev.start import run
     from setpoint.controller.local.sandbox.errors import SandboxError
 

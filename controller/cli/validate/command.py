@@ -1,6 +1,5 @@
 """`setpoint validate`: check manifests offline."""
 
-import gc
 import json
 
 import click
@@ -69,7 +68,6 @@ def command(
     from setpoint.controller.telemetry import logs
 
     logs.configure("text", "error")
-    gc.set_threshold(100_000)  # Nearly all that is made here stays, so collecting is in vain.
     sources = affected_by(paths) if changed else paths
     reading = read(sources, release=Release(values, release, namespace))
     problems = asyncio.run(check_all(reading, namespace, region))

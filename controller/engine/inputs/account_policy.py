@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache, partial
-
-import orjson
+from functools import partial
 
 from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object
@@ -105,18 +103,9 @@ class AccountPolicy:
         return self.refusal(f"{use} {name}", "Ask its owner to add the name to adoptableNames.")
 
 
-@lru_cache(maxsize=32)
-def _parsed(spec: bytes) -> bytes:
-    """Validates an Account's spec, with JSON in and out.
-
-    Every pass needs the result, so it is cached. As JSON, no caller can change it for another.
-    """
-    return orjson.dumps(parse_spec(ACCOUNT, orjson.loads(spec)))
-
-
 def _parse(name: str, spec: Json) -> Json:
     try:
-        return dict(orjson.loads(_parsed(orjson.dumps(spec))))
+        return parse_spec(ACCOUNT, spec)
     except SpecError as error:
         message = f"Account {name} is not valid: {error}"
         raise NotYet(message, Reconciling.WAITING_FOR_REFERENCE) from None
@@ -180,8 +169,9 @@ def account_policy(obj: Object, cache: Cache, gone: bool = False) -> AccountPoli
     account = cache.get(obj.account_key)
     if account is None:
         raise _missing(obj)
-    unchecked = {k: v for k, v in account.spec.items() if k == _DEFAULTS and v}
-    spec = _parse(name, account.spec | {_DEFAULTS: None}) | unchecked
+    spec = _parse(name, {k: v for k, v in account.spec.items() if k != _DEFAULTS})
+    if unchecked := account.spec.get(_DEFAULTS):
+        spec[_DEFAULTS] = unchecked
     policy = AccountPolicy(namespace, name, spec, partial(_longer, namespace, account, cache))
     labels = cache.namespace_labels(namespace)
     if labels is None and gone:

@@ -87,6 +87,10 @@ def resolve(obj: Object, spec: Json, cache: Cache, options: Options) -> Links:
     Raises if a reference that identifies the resource does not resolve.
     """
     links, namespace = Links(), obj.key.namespace
+    blocking = tuple(field for field in obj.kind.references if not field.is_a(Permission))
+    found = list(find_references(blocking, spec, namespace))
+    if not (found or obj.read_arns):
+        return links
 
     @memoize  # A thousand references may name one large target.
     def look_up(key: ObjectKey) -> tuple[Object | None, bool]:
@@ -118,8 +122,7 @@ def resolve(obj: Object, spec: Json, cache: Cache, options: Options) -> Links:
             raise not_admitted(owner.key, namespace)
         elif look_up(owner.key)[1]:
             raise NotPermitted(f"The Account of {owner.key} refuses it. See its status.")
-    blocking = tuple(field for field in obj.kind.references if not field.is_a(Permission))
-    for reference in list(find_references(blocking, spec, namespace)):
+    for reference in found:
         try:
             target = find(reference)
         except ProviderError as error:

@@ -1,7 +1,6 @@
 """What an object asks for, once its Account and its references are resolved. All pure."""
 
 from collections.abc import Iterable
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -101,6 +100,12 @@ class ResolvedSpec:
         return token_for(self.options.cluster_name, self.obj.key)
 
     @cached_property
+    def all_tags(self) -> dict[str, str]:
+        """`tags`, and the ownership tags."""
+        proof = ownership_tags(self.options.cluster_name, self.obj.key)
+        return self.tags | proof if self.obj.kind.tagged else {}
+
+    @cached_property
     def parent_tokens(self) -> dict[str, str]:
         cluster = self.options.cluster_name
         return {arn: token_for(cluster, key) for arn, key in self.links.parents.items()}
@@ -145,24 +150,27 @@ class ResolvedSpec:
         blocked, obj = self.links.blocked, self.obj
         settings = {name: self.spec[name] for name in self.declared if name not in blocked}
         targets = tuple(self.links.targets.values())
-        desired = Desired(target, self.spec, settings, self.tags, blocked, targets=targets)
         if obj.observes:
-            return desired
-        for setting in self.provider.settings:
-            if (name := setting.name) in settings and name in self.overridden:
-                default = ownership.applied_defaults.get(name, {})
-                settings[name] = setting.beside_default(settings[name], default, desired)
-        proof = ownership_tags(self.options.cluster_name, obj.key)
+            return Desired(target, self.spec, settings, self.tags, blocked, targets=targets)
         own = self.spec.keys() - self.defaulted
         dropped = ownership.managed.union(resetting).difference(self.field_paths, own, blocked)
-        return replace(
-            desired,
-            tags=self.tags | proof if obj.kind.tagged else {},
+        desired = Desired(
+            target,
+            self.spec,
+            settings,
+            self.all_tags,
+            blocked,
+            targets=targets,
             reset=frozenset(path for path in dropped if not obj.is_unmanaged(path)),
             grants=self.grants,
             recorded_grants=ownership.grants - ownership.changing_grants,
             changing_grants=ownership.changing_grants,
         )
+        for setting in self.provider.settings if self.overridden else ():
+            if (name := setting.name) in settings and name in self.overridden:
+                default = ownership.applied_defaults.get(name, {})
+                settings[name] = setting.beside_default(settings[name], default, desired)
+        return desired
 
 
 def resolve(obj: Object, cache: Cache, options: Options) -> ResolvedSpec:
@@ -173,8 +181,8 @@ def resolve(obj: Object, cache: Cache, options: Options) -> ResolvedSpec:
         valid = parse_spec(obj.kind, obj.spec, obj.ownership.managed)
         implied = defaults_from_uses(obj, valid, cache)
         defaults = account.defaults(obj.kind, valid) | implied
-        spec = {k: v for k, v in valid.items() if not obj.is_unmanaged(k)} | defaults
-        written = deepcopy(spec) if obj.references else spec
+        written = {k: v for k, v in valid.items() if not obj.is_unmanaged(k)} | defaults
+        spec = orjson.loads(orjson.dumps(written))  # A deep copy, for the ARNs to go into.
         links = references.resolve(obj, spec, cache, options)
         before = succession.predecessor(obj, spec, account, cache, options)
         name, region = _place(obj, spec, account, before, options)

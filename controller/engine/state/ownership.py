@@ -6,7 +6,6 @@ Unowned ──create──> Creating ──┐
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from enum import Enum, auto
 from typing import NamedTuple, Self, cast
 
@@ -176,8 +175,8 @@ class Ownership(NamedTuple):
         )
         place = meant.name, meant.region, self.account_id, partition
         unconfirmed = self.token if meant.phase is Phase.CREATING else None
-        target = Target(*place, meant.arn or None, meant.url or None, others, unconfirmed)
-        return replace(target, attachments=meant.attachments)
+        known = meant.arn or None, meant.url or None
+        return Target(*place, *known, others, unconfirmed, attachments=meant.attachments)
 
     def unread(self) -> Self:
         """Returns the same claim, without what a read showed."""
