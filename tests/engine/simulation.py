@@ -191,6 +191,8 @@ class Simulation:
                 break
         if self.running or self.manager is None:
             self.clock.seconds = until
+        for key in self.store.keys():  # noqa: SIM118
+            assert self._context.cache.get(key).raw == self.store.get(key), f"{key} was changed."
 
     async def _a_pass_ends(self, passes):
         done, _ = await asyncio.wait(passes, timeout=30, return_when=asyncio.FIRST_COMPLETED)

@@ -9,9 +9,11 @@ from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.store import Store
 
 
-async def test_a_target_is_parsed_once_however_many_references_name_it(memory_sim, monkeypatch):
-    sim, get, reads = memory_sim, Store.get, []
-    monkeypatch.setattr(Store, "get", lambda self, key: reads.append(key.name) or get(self, key))
+async def test_a_target_is_looked_up_as_often_however_many_references_name_it(
+    memory_sim, monkeypatch
+):
+    sim, get, reads = memory_sim, Store.stored, []
+    monkeypatch.setattr(Store, "stored", lambda self, key: reads.append(key.name) or get(self, key))
     await sim.apply("Bucket", "target", versioning=True)
     counts = []
     for size in (2, 200):
@@ -24,7 +26,7 @@ async def test_a_target_is_parsed_once_however_many_references_name_it(memory_si
         await sim.run()
         assert await sim.state("Bucket", f"source-{size}") == "Converged"
         counts.append(reads.count("target"))
-    assert counts[0] == counts[1]
+    assert counts[0] == counts[1] > 0
 
 
 @pytest.mark.parametrize("elsewhere", [{"region": "eu-west-1"}, {"accountRef": {"name": "other"}}])

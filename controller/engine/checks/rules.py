@@ -37,6 +37,8 @@ class CachedNeighbours:
     """Finds in the cache the objects whose resources a spec points at."""
 
     cache: Cache
+    unowned: set[tuple[str, str]] = field(default_factory=set)
+    """The kind and name of each resource that was asked for, and that no object stands for."""
     _found: dict[object, list[Neighbour]] = field(default_factory=dict)
     """Each answer is kept, since a thousand fields may name one large object."""
 
@@ -53,6 +55,8 @@ class CachedNeighbours:
             objects = (obj.subject for obj in self.cache.objects(keys))
             placed = (obj for obj in objects if obj.ownership.arn or obj.ownership.claimed)
             self._found[key] = list(map(_neighbour, placed))
+            if not self._found[key]:
+                self.unowned.add(key)
         return self._found[key]
 
 
@@ -154,7 +158,7 @@ class Ruling:
 def judge_spec(p: Pass, spec: ResolvedSpec, account_id: str) -> tuple[ResolvedSpec, Ruling]:
     """Returns the spec without what the rules refuse, and the ruling for the later stages."""
     draft, ownership = p.draft, p.draft.ownership
-    ruling = rule_on(spec, ownership, account_id, p.cache)
+    ruling = rule_on(spec, ownership, account_id, CachedNeighbours(p.cache, draft.unowned))
     draft.broken_rules = ruling.report(draft.broken_rules)
     draft.refusal = ruling.refusal(ruling.declared)
     # A refused connection must not get its name into status, which asks its receiver for a grant.
@@ -192,12 +196,14 @@ def put_refusal_first(p: Pass, outcome: Outcome) -> Outcome:
     return replace(outcome, problems=[p.draft.refusal, *others], inconclusive=False)
 
 
-def rule_on(spec: ResolvedSpec, ownership: Ownership, account_id: str, cache: Cache) -> Ruling:
+def rule_on(
+    spec: ResolvedSpec, ownership: Ownership, account_id: str, neighbours: CachedNeighbours
+) -> Ruling:
     """Judges the spec by the rules that bind the object."""
     obj, account = spec.obj, spec.account
     rules = rules_for(account.spec, obj.key.namespace)
     place = obj.key.namespace, account_id, spec.region
-    judge = Judge(account.name, account.spec, rules, spec.provider, *place, CachedNeighbours(cache))
+    judge = Judge(account.name, account.spec, rules, spec.provider, *place, neighbours)
     if obj.observes:  # Its spec is never written, so only AWS can break a rule.
         return Ruling(judge, [], [])
     declared = judge.of_spec(spec.written, spec.tags)

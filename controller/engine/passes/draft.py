@@ -36,6 +36,8 @@ class Draft:
     """For a PendingDeletion: something keeps it from going on, or would if it were due."""
     left: list[str] = field(default_factory=list)
     """For each resource that was to be removed and stays, why. Only `plan` shows it."""
+    unowned: set[tuple[str, str]] = field(default_factory=set)
+    """The kind and name of each resource that the spec names, and that has no object."""
 
     @classmethod
     def of(cls, obj: Object) -> "Draft":

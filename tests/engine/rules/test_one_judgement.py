@@ -161,8 +161,9 @@ async def test_another_namespaces_resource_is_known_by_its_object(sim, files, ad
         ("Queue", "bbb", {"deadLetter": {"queueARN": arn("sqs", OWN, "in")}}),
         ("Bucket", "ccc", notifying(queueARN=arn("sqs", OUTSIDER, "in"))),
     ]
-    reading = files(("Account", "default", account), *theirs, *ours)
-    assert [problem.name[0] for problem in await check_all(reading, "shop", None)] == expected
+    for in_order in (theirs + ours, ours + theirs):
+        reading = files(("Account", "default", account), *in_order)
+        assert [problem.name[0] for problem in await check_all(reading, "shop", None)] == expected
 
     await sim.add_namespace("billing")
     await sim.apply("Account", "default", account)
