@@ -48,6 +48,10 @@ class Sources:
     others_resources: tuple[tuple[str, str], ...] = ()
     """Of the resources that the spec names by ARN, each name that another namespace owns, with
     the ARN of what it owns."""
+    tagged_for_others: frozenset[str] = frozenset()
+    """Of `Derived.unvouched`, the resources whose tags give them to another namespace."""
+    unread: Mapping[str, ProviderError] = field(default_factory=dict)
+    """Of `Derived.unvouched`, those whose tags could not be read this time. They gain no right."""
     closed_keys: Mapping[str, ClosedActions] = field(default_factory=dict)
     """By ARN, the referents' keys whose policies leave IAM no say."""
     recent_settings: tuple[Mapping[str, Any], ...] = ()
@@ -102,6 +106,8 @@ class Derived:
     """
     annotation: Annotation | None = None
     binding: Binding | None = None
+    unvouched: frozenset[str] = frozenset()
+    """The ARNs that the settings give rights on only because a wide pattern covers them."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """Settles which resources a role has rights on, once the role has been read.
 
 `inputs/derivation.py` decides from the cache. This stage adds what only AWS can show: what the
-role has today, whether a resource without an object still exists, and an outside key's policy.
+role has today, whether a resource without an object exists and whose it is, and an outside key's
+policy.
 """
 
 import asyncio
@@ -20,11 +21,12 @@ from setpoint.controller.engine.inputs.resolve import ResolvedSpec
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.recent import Happening
+from setpoint.controller.engine.state.tokens import namespace_in
 from setpoint.controller.kube.times import moment_of, stamp
 from setpoint.crds.status import Holding, Stalled
 from setpoint.providers.contract import Resource, Session
 from setpoint.providers.derived import ClosedActions, Derives, MayShutOutIam
-from setpoint.providers.errors import ProviderError, Transient
+from setpoint.providers.errors import Permanent, ProviderError, Transient
 from setpoint.providers.state import Arn, Observed
 
 LONGEST_WITHOUT_OWNER_SECONDS = 3600
@@ -74,6 +76,11 @@ async def settle_rights(
     gathered = replace(
         gathered, sources=replace(sources, closed_keys=closed, recent_settings=recent)
     )
+    settled = replace(spec, gathered=gathered).with_derived_settings(resource.target)
+    others, unread = await _read_owners(p, settled, session)
+    if not (others or unread):
+        return settled
+    gathered = gathered.with_sources(tagged_for_others=others, unread=unread)
     return replace(spec, gathered=gathered).with_derived_settings(resource.target)
 
 
@@ -157,6 +164,42 @@ async def _refuted(p: Pass, session: Session, doubtful: list[Right]) -> frozense
     return frozenset(pair for pair, refuted in zip(holdings, answers, strict=True) if refuted)
 
 
+def _is_routine(p: Pass) -> bool:
+    """Returns whether the pass is only a drift check of a Ready object."""
+    return p.obj.ready and p.draft.inputs_unchanged and not p.obj.has_new_reconcile_request
+
+
+async def _read_owners(
+    p: Pass, spec: ResolvedSpec, session: Session
+) -> tuple[frozenset[str], dict[str, ProviderError]]:
+    """Reads the tags of what is named by ARN and has no object, such as a retained key.
+
+    Returns the ARNs that are another namespace's, and the reads that are to be tried again. What
+    the controller may not read is taken for no team's, since it can read all that it has made.
+    """
+    others, unread = set(), {}
+
+    async def read(arn: str) -> None:
+        try:
+            found = await session.open_arn(arn).observe(())
+        except Permanent:
+            return
+        except ProviderError as error:
+            unread[arn] = error
+            return
+        if found and namespace_in(found.tags) not in ("", p.obj.key.namespace):
+            others.add(arn)
+
+    unvouched = () if _is_routine(p) else sorted(spec.derived.unvouched)
+    unknown = (
+        arn
+        for arn in unvouched
+        if not (p.cache.owners(arn) or spec.account.reserves(Arn.parse(arn).name))
+    )
+    await asyncio.gather(*map(read, unknown))
+    return frozenset(others), unread
+
+
 async def _outside_key_policies(
     p: Pass, gathered: Gathered, session: Session
 ) -> dict[str, ClosedActions]:
@@ -164,7 +207,7 @@ async def _outside_key_policies(
 
     A drift check of a Ready object leaves this out, since the controller may lack the right.
     """
-    if p.obj.ready and p.draft.inputs_unchanged and not p.obj.has_new_reconcile_request:
+    if _is_routine(p):
         return {}
     closed: dict[str, ClosedActions] = {}
     for arn in gathered.keys_without_object:

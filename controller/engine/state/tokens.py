@@ -40,6 +40,11 @@ def owner_in(tags: Mapping[str, str]) -> str:
     return split_owner(tags.get(OWNER_TAG, ""))[0]
 
 
+def namespace_in(tags: Mapping[str, str]) -> str:
+    """Returns the owner's namespace, in whichever cluster. It is empty if there is no owner."""
+    return owner_in(tags).partition("/")[2].partition("/")[0]
+
+
 def may_be_cut_short(owner: str) -> bool:
     """Returns whether an owner ends as a shortened one does. Its length depends on the marks."""
     return bool(_CUT.search(owner))

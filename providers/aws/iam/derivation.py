@@ -30,7 +30,7 @@ def derive_settings(sources: Sources, target: Target) -> Derived:
     role_arn = Arn(target.partition, "iam", "", target.account_id, f"role{path}{target.name}")
     if useless := permissions.shut_out(sources, str(role_arn)):
         shortfalls["allow"] = useless
-    permits, refusal = outside_permits(sources, target)
+    permits, refusal, unvouched = outside_permits(sources, target)
     if refusal:
         shortfalls["allow"] = refusal
     policy = policy_of(permits | permissions.permits_for(sources, target.account_id))
@@ -81,7 +81,7 @@ def derive_settings(sources: Sources, target: Target) -> Derived:
     attachments = set(map(str, places))
     if size > LONGEST_INLINE:
         attachments.add(overflow.attachment(target, path))
-    return Derived(settings, shortfalls, frozenset(attachments), annotation, binding)
+    return Derived(settings, shortfalls, frozenset(attachments), annotation, binding, unvouched)
 
 
 def _oidc_provider(identity: Json, sources: Sources) -> str | None:

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
 
 from setpoint.crds.base import Json
 from setpoint.crds.names import is_kept_for_another
 from setpoint.crds.outside_access import ARN_FIELDS, named_resources, resource_name
 from setpoint.crds.status import Stalled
+from setpoint.providers.aws.iam.permissions import held_in
 from setpoint.providers.aws.kms import verbs as kms
 from setpoint.providers.aws.permits import Permit
 from setpoint.providers.aws.s3 import verbs as s3
@@ -14,7 +16,7 @@ from setpoint.providers.aws.sns import verbs as sns
 from setpoint.providers.aws.sqs import verbs as sqs
 from setpoint.providers.aws.verbs import Use, Verb
 from setpoint.providers.derived import Sources, Withdrawal
-from setpoint.providers.errors import Permanent
+from setpoint.providers.errors import Permanent, ProviderError
 from setpoint.providers.policy.containment import contains_action, contains_resource
 from setpoint.providers.policy.document import literal, substitute
 from setpoint.providers.state import Arn, Target
@@ -41,28 +43,41 @@ _WILDCARD = re.compile(r"[*?]")
 _AFTER_NAMESPACE = re.compile(r"\{namespace\}([^*?]*)[*?]")
 
 
-def outside_permits(sources: Sources, target: Target) -> tuple[set[Permit], Permanent | None]:
-    """Returns what the admitted entries allow, and why the first of the others is refused."""
+class Outside(NamedTuple):
+    permits: set[Permit]
+    """What the admitted entries allow."""
+    problem: ProviderError | None
+    """Why the first of the others is refused, or else why one must wait."""
+    unvouched: frozenset[str]
+    """The resources of admitted entries that the Account does not offer by name."""
+
+
+def outside_permits(sources: Sources, target: Target) -> Outside:
+    """Judges each entry that names an ARN or `actions`. It is admitted whole or not at all."""
     place = {"region": target.region, "accountID": target.account_id}
     offers = substitute(sources.account_spec["workloadIdentity"].get("grantable", []), place)
     grantable = [_for_namespace(offer, sources.namespace) for offer in offers]
     permits: set[Permit] = set()
+    unvouched: set[str] = set()
+    waits: list[ProviderError] = []
     refusals, spelled = [], set(named_resources(sources.spec))
     for index, entry in enumerate(sources.spec.get("allow", ())):
         if not (asked := set(_asked_for(entry, place))):
             continue
-        unconsented = (
-            _why_no_consent(permit, spelled, sources)
-            or _why_reserved(permit, grantable, sources, target)
-            for permit in sorted(asked)
-        )
-        if why := _why_not_grantable(asked, grantable, sources) or next(
-            filter(None, unconsented), None
-        ):
+        unconsented = (_why_no_consent(permit, spelled, sources) for permit in sorted(asked))
+        why = _why_not_grantable(asked, grantable, sources) or next(filter(None, unconsented), None)
+        arns = sorted({_unvouched(permit, grantable, sources, target) for permit in asked} - {""})
+        others = (a for a in arns if _is_reserved(a, sources) or a in sources.tagged_for_others)
+        if why := why or next(map(_needs_consent, others), None):
             refusals.append(Permanent(Stalled.NOT_ALLOWED, f"spec.allow[{index}]: {why}"))
+        elif error := next(filter(None, map(sources.unread.get, arns)), None):
+            waits.append(error.about(f"spec.allow[{index}]"))
+            had = {permit for settings in sources.recent_settings for permit in held_in(settings)}
+            permits |= {permit for permit in asked if any(one.covers(permit) for one in had)}
         else:
             permits |= asked
-    return permits, next(iter(refusals), None)
+            unvouched.update(arns)
+    return Outside(permits, next(iter([*refusals, *waits]), None), frozenset(unvouched))
 
 
 def is_grantable(permit: Permit, withdrawal: Withdrawal, target: Target) -> bool:
@@ -74,7 +89,8 @@ def is_grantable(permit: Permit, withdrawal: Withdrawal, target: Target) -> bool
         return False
     name = resource_name(permit.resource)
     is_owned = name and _is_among(permit, withdrawal.others_resources_named(name))
-    return not (is_owned or _why_reserved(permit, grantable, withdrawal, target))
+    unvouched = _unvouched(permit, grantable, withdrawal, target)
+    return not (is_owned or (unvouched and _is_reserved(unvouched, withdrawal)))
 
 
 def _asked_for(entry: Json, place: dict[str, str]) -> Iterator[Permit]:
@@ -157,31 +173,41 @@ def _is_among(permit: Permit, namesakes: Iterable[str]) -> bool:
     return any(Arn.parse(arn)._replace(name="") == place for arn in namesakes)
 
 
-def _why_reserved(
+def _unvouched(
     permit: Permit, grantable: list[Json], user: Sources | Withdrawal, target: Target
-) -> str | None:
-    """Refuses a name with another namespace's prefix, such as that of a retained resource.
+) -> str:
+    """Returns the permit's resource if that could be another team's, or else nothing.
 
-    A pattern that spells out that prefix is an offer on purpose, which a wider one is not.
+    A pattern that spells out its name, or that team's prefix, is an offer on purpose.
     """
-
-    def is_reserved(name: str) -> bool:
-        return is_kept_for_another(name, user.account_spec, user.namespace)
-
     name = resource_name(permit.resource)
-    if not (name and is_reserved(name)):
-        return None
-    if Arn.parse(permit.resource).account_id not in ("", target.account_id):
-        return None
+    if not name or _WILDCARD.search(name):
+        return ""
+    arn = Arn.parse(permit.resource)
+    if arn.account_id not in ("", target.account_id):
+        return ""
+
+    def spells_out(pattern: str) -> bool:
+        stem = _WILDCARD.split(resource_name(pattern))[0]
+        return stem == name or is_kept_for_another(stem, user.account_spec, user.namespace)
+
     for offer in grantable:
-        stems = {arn: _WILDCARD.split(resource_name(arn))[0] for arn in offer["resources"]}
-        on_purpose = offer | {"resources": [arn for arn in stems if is_reserved(stems[arn])]}
+        on_purpose = offer | {"resources": list(filter(spells_out, offer["resources"]))}
         if _admits(on_purpose, [permit.action], [permit.resource]):
-            return None
+            return ""
+    return str(arn if arn.service == "kms" else arn._replace(name=name))
+
+
+def _is_reserved(arn: str, user: Sources | Withdrawal) -> bool:
+    """Returns whether a resource has another namespace's prefix, as one that it retained does."""
+    return is_kept_for_another(resource_name(arn), user.account_spec, user.namespace)
+
+
+def _needs_consent(arn: str) -> str:
     return (
-        f"{name} has another namespace's prefix. Name it with a reference that has a namespace, "
-        "and ask its owner for an entry in sharedWith. If it is no team's, ask for its name to be "
-        "spelled out in the Account's workloadIdentity.grantable."
+        f"{resource_name(arn)} has another namespace's prefix or tags. Name it with a reference "
+        "that has a namespace, and ask its owner for an entry in sharedWith. If it is no team's, "
+        "ask for its name to be spelled out in the Account's workloadIdentity.grantable."
     )
 
 

@@ -136,6 +136,81 @@ async def test_only_a_pattern_that_spells_out_another_teams_prefix_offers_its_na
     assert (await granted(platform)).keys() == free
 
 
+WIDE = [actions("kms:* s3:* sns:* sqs:*", "*")]
+
+
+async def retained_by_another_team(platform, kind):
+    """Returns an entry for it. Its name has no prefix, so only its tags tell."""
+    verb = {"Key": "decrypt", "Bucket": "read", "Queue": "consume", "Topic": "publish"}[kind]
+    pay = await platform.add_namespace(f"pay-{platform.suffix}")
+    await platform.offer(grantable=WIDE)
+    await platform.apply("Account", "flat", namespaceSelector={})
+    name, spec = f"old{platform.suffix}", {"accountRef": {"name": "flat"}}
+    with platform.within(pay):
+        arn = (await platform.ready(kind, name, spec, deletionPolicy="Retain")).arn
+        assert await platform.remove(kind, name) == "Gone"
+    return arn, {f"{kind.lower()}ARN": arn, "to": [verb]}
+
+
+@pytest.mark.parametrize("kind", ["Key", "Bucket", "Queue", "Topic"])
+async def test_what_another_team_has_retained_is_granted_only_if_it_is_spelled_out(platform, kind):
+    arn, entry = await retained_by_another_team(platform, kind)
+    reason, message = await platform.outcome(allow=[entry])
+    assert (reason, await granted(platform)) == ("NotAllowed", {})
+    assert "another namespace's prefix or tags" in message
+
+    offered = [*WIDE, WIDE[0] | {"resources": [arn, f"{arn}/*"]}]
+    await platform.offer(grantable=offered)
+    await platform.run(5)
+    assert arn in await granted(platform)
+
+
+async def test_a_key_that_was_shared_is_not_kept_by_its_arn_once_it_is_retained(platform):
+    await platform.offer(grantable=WIDE)
+    pay = await platform.add_namespace(f"pay-{platform.suffix}")
+    share = {"namespaces": [platform.namespace], "to": ["decrypt"]}
+    with platform.within(pay):
+        arn = (await platform.ready("Key", "secret", sharedWith=[share])).arn
+    entries = [allow("Key", "secret", "decrypt", namespace=pay), {"keyARN": arn, "to": ["decrypt"]}]
+    await platform.outcome(allow=entries)
+    assert arn in await granted(platform)
+    with platform.within(pay):
+        assert await platform.remove("Key", "secret") == "Gone"
+    assert await granted(platform) == {}
+
+
+async def test_a_key_whose_tags_cannot_be_read_gains_no_right_and_loses_none(platform):
+    theirs, entry = await retained_by_another_team(platform, "Key")
+    nobodys = platform.kms.create_key()["KeyMetadata"]["Arn"]
+    entries = [{"keyARN": nobodys, "to": ["decrypt"]}]
+    await platform.ready("Access", "worker", allow=entries)
+    platform.calls.clear()
+    await platform.start(interval=60)
+    await platform.run(120)
+    operations = {call.operation for call in platform.calls}
+    assert "GetRole" in operations and "DescribeKey" not in operations
+
+    platform.fail("DescribeKey", "reject", times=999)
+    assert (await platform.outcome(allow=[*entries, entry]))[0] == "Retrying"
+    assert (await granted(platform)).keys() == {nobodys}
+    platform.faults.clear()
+    await platform.run(120)
+    assert await platform.state("Access", "worker") == "NotAllowed"
+    assert theirs not in await granted(platform)
+
+
+async def test_an_arn_that_is_no_bucket_queue_topic_or_key_is_granted_as_it_is(platform):
+    await platform.offer(grantable=WIDE)
+    place = f"us-east-1:{ACCOUNT_ID}"
+    entries = [
+        actions("s3:GetObject", f"arn:aws:s3:{place}:accesspoint/lake/object/*"),
+        actions("kms:UpdateAlias", f"arn:aws:kms:{place}:alias/nobodys"),
+        actions("sns:Unsubscribe", f"arn:aws:sns:{place}:nobodys:1234"),
+    ]
+    await platform.ready("Access", "worker", allow=entries)
+    assert len(await granted(platform)) == len(entries)
+
+
 async def test_an_own_resource_can_have_an_action_that_no_verb_has(platform):
     await platform.offer(grantable=GRANTABLE)
     objects = f"{(await platform.ready('Bucket', 'data')).arn}/*"

@@ -65,7 +65,7 @@ def passed_cases(rng, count):
                 side["resources"][0] = side["resources"][0].replace("us-east-1", "us-*")
         account = {"workloadIdentity": {"grantable": [offer]}}
         sources = Sources("shop", "worker", {"allow": [entry]}, "default", account, ())
-        permits, _ = outside_permits(sources, TARGET)
+        permits = outside_permits(sources, TARGET).permits
         if permits and entry != offer:
             count -= 1
             pattern = entry["resources"][0].replace("us-*", rng.choice(["us-east-1", "us-west-2"]))
