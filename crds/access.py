@@ -51,7 +51,7 @@ _Stem = Annotated[
 
 
 def stem_of(*names: str) -> str:
-    """Returns how an object's name starts its variables, where several objects' are together."""
+    """Returns an object's name as the start of its variables: `my-jobs` gives `MY_JOBS`."""
     stem = re.sub(r"[^A-Z0-9]", "_", "__".join(names).upper())
     return f"_{stem}" if stem[:1].isdigit() else stem
 
@@ -105,13 +105,13 @@ class TargetRef(Model):
     name: ObjectName
     """The target's `metadata.name`."""
     namespace: ObjectName | None = None
-    """Its namespace, if it is another. The target's `sharedWith` must allow this entry."""
+    """The target's namespace, if it is not this one. Its `sharedWith` must allow this entry."""
 
 
 class Allowance(Model):
     bucketRef: TargetRef | None = None
-    """A Bucket to `read` (which lists the prefix), `write`, `delete`, `list` whole, or
-    `deleteVersions` from, which is permanent."""
+    """A Bucket. Its verbs are `read` (which also lists the prefix), `write`, `delete`, `list` (the
+    whole bucket) and `deleteVersions` (which is permanent)."""
     queueRef: TargetRef | None = None
     """A Queue to `send` to, `consume`, `monitor` or `purge`, or a dead-letter queue to
     `redrive`."""
@@ -122,11 +122,12 @@ class Allowance(Model):
     bucketARN: BucketARN | None = None
     """A bucket that Setpoint does not manage. The Account's `grantable` must cover the entry."""
     queueARN: QueueARN | None = None
-    """The same for a queue."""
+    """A queue that Setpoint does not manage. The Account's `grantable` must cover the entry."""
     topicARN: TopicARN | None = None
-    """The same for a topic."""
+    """A topic that Setpoint does not manage. The Account's `grantable` must cover the entry."""
     keyARN: KeyARN | None = None
-    """The same for a key, such as that of another entry's bucket."""
+    """A key that Setpoint does not manage, such as that of another entry's bucket. The Account's
+    `grantable` must cover the entry."""
     prefix: Prefix | None = None
     """Only the bucket's objects whose keys start with this. It is plain text, with no wildcards."""
     to: Annotated[list[_Verb], Field(min_length=1, max_length=10)] | None = None
@@ -135,7 +136,7 @@ class Allowance(Model):
     """The stem of a reference's variables: `WORK` gives `WORK_QUEUE_URL`. Default: from the
     target's name, which a release name or a `namePrefix` changes."""
     actions: Annotated[list[Action], Field(min_length=1, max_length=50)] | None = None
-    """In the place of a target: any service's IAM actions, such as `dynamodb:GetItem`. The
+    """Any service's IAM actions, such as `dynamodb:GetItem`, in the place of a target. The
     Account's `grantable` must cover the entry."""
     resources: Annotated[list[Resource], Field(min_length=1, max_length=20)] | None = None
     """The ARNs for `actions`, with `*`, `?`, `$(region)` and `$(accountID)`."""

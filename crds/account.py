@@ -103,11 +103,11 @@ class AccountSpec(Model):
 
 
 DEFAULT_ACCOUNT = "default"
-"""The one that an object uses if it names none."""
+"""The Account that an object uses if it names none."""
 
 
 def starter_account(name: str) -> str:
-    """Returns the least Account that works, as one line for `kubectl apply`.
+    """Returns the smallest Account that works, as one line for `kubectl apply`.
 
     It allows no adoption.
     """
@@ -121,6 +121,7 @@ def account_id_in(account_spec: Json) -> str:
 
 
 def tags_for(account_spec: Json, namespace: str) -> dict[str, str]:
+    """Returns the tags that an Account puts on a namespace's resources."""
     tags = account_spec.get("tags", {})
     return {key: value.replace(NAMESPACE_PLACEHOLDER, namespace) for key, value in tags.items()}
 

@@ -48,14 +48,14 @@ class Rules(Model):
     """The namespaces that no listed rule applies to, such as `website-*`."""
 
 
-class _Copied(Model):
+class _KindDefaults(Model):
     copied_from: ClassVar[type[Model]]  # whose docstrings describe its fields
 
 
 def _defaults_of(kind: Kind, **more: Any) -> type[Model]:
-    """Builds a model with the kind's settings.
+    """Builds the model of an Account's defaults for one kind, from that kind's settings.
 
-    The rules between them are checked for each object.
+    It has none of the rules between settings, since those are checked for each object.
     """
 
     def has_no_reference(value: Json) -> bool:
@@ -63,7 +63,9 @@ def _defaults_of(kind: Kind, **more: Any) -> type[Model]:
 
     own = kind.spec.model_fields
     fields: Json = {name: (own[name].annotation, copy(own[name])) for name in kind.settings}
-    model: type[_Copied] = create_model(f"{kind.name}Defaults", __base__=_Copied, **(fields | more))
+    model: type[_KindDefaults] = create_model(
+        f"{kind.name}Defaults", __base__=_KindDefaults, **(fields | more)
+    )
     model.copied_from = kind.spec
     message = "a default cannot refer to an object: give the ARN or the name in AWS"
     model.rules = (Rule(Check(None, has_no_reference), message),)

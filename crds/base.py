@@ -29,7 +29,9 @@ Json = dict[str, Any]
 
 
 class Model(BaseModel):
-    """Fields are spelled as in a manifest, and their docstrings are `kubectl explain`'s text.
+    """The base of every spec and of each mapping in one.
+
+    Fields are spelled as in a manifest, and their docstrings are `kubectl explain`'s text.
 
     None means "not declared". No field has a default in the schema, because the API server would
     write it into the user's spec.
@@ -47,6 +49,7 @@ class Model(BaseModel):
 
 
 def cel_rules(rules: list[Rule]) -> list[Json]:
+    """Returns rules in the shape of a schema's `x-kubernetes-validations`."""
     return [
         {"rule": rule.check.cel, "message": rule.message}
         | ({"fieldPath": f".{rule.field}"} if rule.field else {})
@@ -55,7 +58,10 @@ def cel_rules(rules: list[Rule]) -> list[Json]:
 
 
 class Pattern:
-    """A pattern that fails with a sentence, where the schema's own would print the regex."""
+    """A regular expression for a field, with the message for a value that does not match.
+
+    The schema's own `pattern` would show users the expression.
+    """
 
     def __init__(self, pattern: str, message: str, in_schema: bool = True) -> None:
         self.pattern, self.message, self.in_schema = pattern, message, in_schema

@@ -25,6 +25,7 @@ def defaults_for(kind: Kind, spec: Json, account_spec: Json) -> Json:
 
 
 def _fitting(kind: Kind, spec: Json, offered: Json) -> Iterator[str]:
+    """Yields the offered defaults that could each be added to the spec without breaking a rule."""
     return (k for k, v in offered.items() if k not in spec and _is_valid(kind, spec | {k: v}))
 
 

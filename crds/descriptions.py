@@ -13,7 +13,7 @@ from pydantic_core import core_schema
 
 
 def _field_docstrings(cls: type) -> dict[str, str]:
-    """Returns them by the attribute's name, with those of the fields that the class inherits."""
+    """Returns the docstring of each field of a class, inherited ones too, by the field's name."""
     found: dict[str, str] = {}
     # A TypedDict's own bases are only in __orig_bases__.
     for base in vars(cls).get("__orig_bases__", cls.__bases__):
@@ -28,7 +28,7 @@ def _field_docstrings(cls: type) -> dict[str, str]:
     return found
 
 
-def _described(schema: JsonSchemaValue, texts: dict[str, str]) -> JsonSchemaValue:
+def _with_descriptions(schema: JsonSchemaValue, texts: dict[str, str]) -> JsonSchemaValue:
     for name, text in texts.items():
         if name in schema["properties"]:
             schema["properties"][name]["description"] = text
@@ -44,7 +44,9 @@ class WithFieldDocstrings(GenerateJsonSchema):
             for name, field in fields.items()
             if name in texts and not field.description
         }
-        return _described(super().model_schema(schema), by_alias)
+        return _with_descriptions(super().model_schema(schema), by_alias)
 
     def typed_dict_schema(self, schema: core_schema.TypedDictSchema) -> JsonSchemaValue:
-        return _described(super().typed_dict_schema(schema), _field_docstrings(schema["cls"]))
+        return _with_descriptions(
+            super().typed_dict_schema(schema), _field_docstrings(schema["cls"])
+        )

@@ -9,6 +9,8 @@ EXPECT = "expect"
 
 @dataclass(frozen=True)
 class Measure:
+    """A number that is read from AWS, exported as a metric, and compared with `expect`."""
+
     name: str
     """Its metric is `setpoint_<kind>_<name>`."""
     description: str
@@ -21,7 +23,7 @@ class Measure:
 
 @dataclass(frozen=True)
 class Watch:
-    """A use that has a resource measured even though its object has no `expect`."""
+    """A use of a resource, such as for dead letters, that has it measured without an `expect`."""
 
     measure: Measure
     label: str

@@ -15,7 +15,7 @@ NAMESPACE_PLACEHOLDER = "{namespace}"
 _HASH_DIGITS = 16
 DERIVED_NAME_GLOB = "*-" + "?" * _HASH_DIGITS
 # A resource that exists already may have a name that AWS no longer gives out.
-_BEAR_ON_A_NAME = ("fifo", "adopt", "adoptFrom", "mode")
+_FIELDS_THAT_A_NAME_DEPENDS_ON = ("fifo", "adopt", "adoptFrom", "mode")
 
 
 def shorten(text: str, limit: int) -> str:
@@ -39,7 +39,7 @@ def fits(name: str, pattern: str, namespace: str) -> bool:
 
 
 def longer_claimant(name: str, pattern: str, namespace: str, others: Iterable[str] = ()) -> str:
-    """Returns a longer namespace for which the name fits the pattern too, or else nothing.
+    """Returns a longer namespace for which the name fits the pattern too, or `""`.
 
     Such a name is the longer one's, or else `pay` could take every name of `pay--eu`. A namespace
     that continues after `--` counts whether or not it exists yet. Any other must be in `others`,
@@ -55,7 +55,7 @@ def longer_claimant(name: str, pattern: str, namespace: str, others: Iterable[st
 
 
 def is_kept_for_another(name: str, account_spec: Json, namespace: str) -> bool:
-    """Returns whether the Account keeps the name for another namespace, object or no object."""
+    """Says whether a name has another namespace's prefix, whether or not an object uses it."""
     prefix = account_spec.get("namePrefix", "")
     own = (f"{prefix}*", *account_spec.get("adoptableNames", ()))
     fitting = (glob for glob in own if fits(name, glob, namespace))
@@ -81,7 +81,11 @@ def aws_name(kind: Kind, object_name: str, spec: Json, prefix: str = "") -> str:
         return f"{spec['name'].removesuffix(suffix)}{suffix}"
     stem = (prefix + object_name).removesuffix(suffix)
     name = shorten(stem, kind.identity.longest - len(suffix)) + suffix
-    kept = {k: v for k, v in spec.items() if k in _BEAR_ON_A_NAME or k in _required(kind.spec)}
+    kept = {
+        k: v
+        for k, v in spec.items()
+        if k in _FIELDS_THAT_A_NAME_DEPENDS_ON or k in _required(kind.spec)
+    }
     try:
         parse_spec(kind, kept | {"name": name})
     except SpecError as error:

@@ -18,15 +18,16 @@ _Time = Annotated[
 
 class DeletedObject(Model):
     kind: Text
-    """Its kind."""
+    """The deleted object's kind."""
     namespace: Text
-    """Its namespace."""
+    """The deleted object's namespace."""
     name: Text
-    """Its name."""
+    """The deleted object's name."""
     uid: Text
-    """Its UID."""
+    """The deleted object's UID."""
     labels: dict[str, Text] | None = None
-    """Its labels, which choose the shard. In `metadata`, they would get this object pruned."""
+    """The deleted object's labels, which choose the shard. They are not in `metadata`, where a
+    GitOps tool would prune this object for them."""
     spec: Annotated[dict[str, Any], ANY_MAPPING]
     """The fields of its spec that say which resource it meant, and how to reach that."""
     status: Annotated[dict[str, Any], ANY_MAPPING]
@@ -44,7 +45,7 @@ class PendingDeletionSpec(Model):
     delaySeconds: DelaySeconds | None = None
     """The delay, which starts again after a restore, and after the deletion was held back."""
     deletionPolicy: Literal["Delete", "Purge", "Retain"]
-    """What happens then."""
+    """What happens to the resource at `dueAt`."""
     object: DeletedObject
     """The object that was deleted."""
 

@@ -63,6 +63,7 @@ def between_entries(find_faults: Callable[[Any], Iterable[Fault]]) -> Rule:
 
 
 def lookup(value: Any, path: str) -> Any:
+    """Returns the value at a dotted path, or None if any part of the path is missing."""
     for key in path.split("."):
         value = value.get(key) if isinstance(value, dict) else None
     return value
@@ -115,6 +116,7 @@ def _matcher(pattern: str) -> TypeAdapter[str]:
 
 
 def is_match(pattern: str, value: object) -> bool:
+    """Says whether a value is a string in which the pattern is found, as CEL's `matches` does."""
     try:
         _matcher(pattern).validate_python(value)
     except ValidationError:

@@ -53,7 +53,7 @@ class Output(Model):
 
 
 class ManagedSpec(Model):
-    """What every namespaced kind but Access has."""
+    """The fields of every namespaced kind but Access."""
 
     accountRef: AccountRef | None = None
     """The Account to use. Default: the one named `default`. May change only to an Account with the
@@ -77,7 +77,7 @@ class ManagedSpec(Model):
 
 
 class NamedSpec(ManagedSpec):
-    """What the kinds have whose resources have a name and tags. Each declares `name` itself."""
+    """The fields of the kinds whose resources have a name and tags. Each adds `name` itself."""
 
     region: Region | None = None
     """The AWS region. Default: the Account's, else the controller's. Immutable."""
@@ -96,7 +96,7 @@ class NamedSpec(ManagedSpec):
 
 
 class DelayableSpec(NamedSpec):
-    """What the kinds have whose resources hold data, or keep it readable."""
+    """The fields of the kinds whose resources hold data, or keep it readable."""
 
     deletionDelaySeconds: DelaySeconds | None = None
     """How long the resource outlives its object under `Delete` and `Purge`. Applying the object

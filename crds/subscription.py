@@ -32,7 +32,7 @@ class TopicRef(Model):
     name: ObjectName
     """The Topic's `metadata.name`."""
     namespace: ObjectName | None = None
-    """Its namespace, if it is another. The Topic's `allowedNamespaces` must admit this one."""
+    """The Topic's namespace, if it is not this one. Its `allowedNamespaces` must admit this one."""
 
 
 _Moment = Annotated[
@@ -57,8 +57,8 @@ class ReplayPolicy(Model):
     startingPoint: _Moment | None = None
     """The time of the first message to deliver again."""
     endingPoint: _Moment | None = None
-    """The time of the last. The subscription then gets no new messages, until a replay without
-    an end resumes it."""
+    """The time of the last message to deliver again. The subscription then gets no new messages,
+    until a replay without an end resumes it."""
 
     rules = (
         Rule(
@@ -85,7 +85,7 @@ class SubscriptionSpec(ManagedSpec):
     topicRef: TopicRef | None = None
     """The Topic to subscribe to."""
     topicARN: TopicARN | None = None
-    """The same, by ARN."""
+    """The topic to subscribe to, by its ARN."""
     queueRef: LocalRef | None = None
     """The Queue to deliver to. Its policy gets the statement that lets the topic send."""
     protocol: Protocol | None = None

@@ -42,7 +42,7 @@ class DeliveryStatus(Model):
     successRoleARN: RoleARN | None = None
     """The role that SNS logs successful deliveries with."""
     successSamplePercent: Annotated[int, Field(ge=0, le=100)] | None = None
-    """The share of them that is logged. Default: 100."""
+    """The share of successful deliveries that is logged. Default: 100."""
     failureRoleARN: RoleARN | None = None
     """The role that SNS logs failed deliveries with."""
 
@@ -68,7 +68,7 @@ class DeliveryStatusLogging(Model):
     """Deliveries to mobile apps."""
 
 
-def _protects_only_if_standard(spec: Json) -> bool:
+def _has_no_protection_if_fifo(spec: Json) -> bool:
     with suppress(ValueError):  # A text that is no JSON is reported as that.
         return not (spec.get("fifo") and parse_document(spec.get("dataProtectionPolicy", "")))
     return True
@@ -146,7 +146,7 @@ class TopicSpec(DelayableSpec):
             LONGEST_NAME, "contentBasedDeduplication", "fifoThroughputScope", "archiveRetentionDays"
         ),
         Rule(
-            Check(None, _protects_only_if_standard),  # CEL cannot see into a free-form field.
+            Check(None, _has_no_protection_if_fifo),  # CEL cannot see into a free-form field.
             "a FIFO topic cannot have a data protection policy: remove it",
             "dataProtectionPolicy",
         ),

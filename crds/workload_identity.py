@@ -70,12 +70,12 @@ class WorkloadIdentity(Model):
     """The managed policies that an Access may list in `policyARNs`, such as
     `arn:aws:iam::111122223333:policy/shared-*`. Default: none."""
     grantable: Annotated[list[Grantable], Field(max_length=50)] | None = None
-    """What an Access may ask for by ARN, or with `actions`. All that one of its entries allows
-    must lie inside one of these. Default: nothing."""
+    """What an Access may ask for by ARN, or with `actions`. Each such entry of an Access must lie
+    wholly inside one item of this list. Default: nothing."""
     podIdentity: PodIdentity | None = None
     """Bind roles to ServiceAccounts with EKS Pod Identity."""
     irsa: Irsa | None = None
-    """Bind them with IAM roles for service accounts, by annotating each ServiceAccount. With
+    """Bind roles with IAM roles for service accounts, by annotating each ServiceAccount. With
     `podIdentity` too, both work, and new pods use Pod Identity."""
 
     rules = (
@@ -85,12 +85,15 @@ class WorkloadIdentity(Model):
 
 
 def is_overflow_policy(arn: str) -> bool:
-    """Says whether it is named like a policy that the controller writes for a large role."""
+    """Says whether a policy is named like those that the controller writes for a large role."""
     return fnmatchcase(arn.lower(), OVERFLOW_POLICY_GLOB)
 
 
 def may_attach(identity: Json, namespace: str, policy_arn: str) -> bool:
-    """Says whether the Account admits the policy. Another role's overflow policy never is."""
+    """Says whether an Account lets a namespace attach a policy.
+
+    An overflow policy is never admitted, since it holds another role's rights.
+    """
     if is_overflow_policy(policy_arn):
         return False
     patterns = identity.get("attachablePolicies", ())

@@ -17,6 +17,8 @@ from setpoint.providers.state import CreationInfo, Measured, Member, Purged, Rou
 
 
 class Capability(Protocol):
+    """The base of the capabilities. It tells whether a kind has one."""
+
     @classmethod
     def of(cls, resource: Resource) -> Self | None:
         """Returns the resource if its kind has this capability.
@@ -55,7 +57,7 @@ class Measurable(Capability, Protocol):
 
 
 class HasMembers(Capability, Protocol):
-    """A resource that others hang on, as subscriptions do on a topic. Its kind has `members`."""
+    """A resource that others belong to, as subscriptions do to a topic. Its kind has `members`."""
 
     @abstractmethod
     async def members(self) -> list[Member]: ...
@@ -70,7 +72,10 @@ class Sender(Capability, Protocol):
 
     @abstractmethod
     async def routes_to(self, arn: str) -> frozenset[Route]:
-        """Returns the ways by which AWS has it send to this ARN. Its grant stays while any do."""
+        """Returns the settings in AWS that send to this ARN.
+
+        The receiver keeps its grant while there are any.
+        """
 
     @abstractmethod
     async def receivers(self) -> set[str]:
@@ -89,15 +94,15 @@ class HasUsers(Capability, Protocol):
 
     @abstractmethod
     async def remaining_users(self, earlier: frozenset[Route]) -> frozenset[Route]:
-        """Returns those of an earlier answer that still need it, without a search for others."""
+        """Returns those of the `earlier` users that still need it, without a search for others."""
 
 
 class HasAttachments(Capability, Protocol):
-    """A resource that puts something elsewhere which points at it, and would outlive it."""
+    """A resource that leaves something elsewhere in AWS, such as a role's association."""
 
     @abstractmethod
     async def detach(self) -> frozenset[str]:
-        """Removes ours from `target.attachments`, even if the resource itself is gone.
+        """Removes what is ours in each of `target.attachments`, even if the resource is gone.
 
         Returns the places where it saw something. In the others, a lagging read may hide ours.
         """

@@ -16,7 +16,7 @@ class Caller:
     """Says how urgent a session's calls are, and what must hold before each write."""
 
     background: bool = False
-    """A drift check or a backlog, which leaves part of each rate limit to users' edits."""
+    """The calls are for a drift check or a backlog, and leave part of each rate limit to edits."""
     before_write: Callable[[], None] = lambda: None
     """Runs on the calling thread just before each write, and may raise to prevent it."""
 
@@ -99,7 +99,7 @@ class Provider:
 
     @classmethod
     def arn_of(cls, target: Target) -> str:
-        """Returns the resource's ARN, or nothing while AWS has yet to make it up."""
+        """Returns the resource's ARN, or `""` if AWS assigns it and it is not known."""
         raise NotImplementedError
 
     @classmethod

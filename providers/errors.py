@@ -7,7 +7,10 @@ from setpoint.crds.status import Reconciling, Stalled
 
 
 class ProviderError(Exception):
-    """The message goes into status: it holds no secret, and nothing that differs between tries."""
+    """An error that the engine can report and act on.
+
+    The message goes into status: it holds no secret, and nothing that differs between tries.
+    """
 
     reason: Reconciling | Stalled
     code = ""
@@ -15,7 +18,7 @@ class ProviderError(Exception):
     causes: "tuple[ProviderError, ...]" = ()
     """The separate faults that it sums up, if there may be several. `validate` lists each."""
     is_certain = True
-    """If not, it rests on something unknown, and `validate` only warns."""
+    """False if the error rests on something unknown. `validate` then only warns."""
     _path: Path = ()
 
     @property
@@ -37,7 +40,7 @@ class ProviderError(Exception):
 
 
 class Transient(ProviderError):
-    """Trying again may work. A write that fails this way may have gone through."""
+    """A failure that may pass by itself. A write that fails this way may have gone through."""
 
     reason = Reconciling.RETRYING
 
@@ -47,10 +50,10 @@ class Throttled(Transient):
 
 
 class NotYet(ProviderError):
-    """Something else has to happen first. `seconds` is how long that takes, if it is known.
+    """A wait for something else to happen. `seconds` is how long that takes, if it is known.
 
-    If AWS's answer is only passing for the settle time, `otherwise` is the error to report in
-    this one's place once the wait has lasted that long.
+    Some answers of AWS are normal just after a change, and a fault later. For those, `otherwise` is
+    the error to report once the wait has lasted for the settle time.
     """
 
     def __init__(
@@ -78,7 +81,7 @@ INCONCLUSIVE = (Transient, Lagging)
 
 
 class Permanent(ProviderError):
-    """Nothing was changed, and a person must act."""
+    """A refusal that lasts until a person acts. Nothing was changed."""
 
     def __init__(self, reason: Stalled, message: str) -> None:
         super().__init__(message)

@@ -84,6 +84,7 @@ def in_order(provider: type[Provider], found: Iterable[Step]) -> list[Step]:
 def _step(
     provider: type[Provider], setting: Setting[Any], desired: Desired, observed: Observed
 ) -> Step | None:
+    """Returns the step for one setting, or None if AWS needs no change of it."""
     name = setting.name
     if name in desired.blocked:
         return Step(name, error=desired.blocked[name])

@@ -12,7 +12,7 @@ from setpoint.providers.state import Desired, Risk, Step, Target
 R = TypeVar("R")
 
 LEAVE: Final = object()
-"""As a goal: whatever AWS has is right."""
+"""The goal of a setting that is to stay as AWS has it."""
 
 
 class Setting(ABC, Generic[R]):
@@ -78,8 +78,11 @@ class Setting(ABC, Generic[R]):
         return ()
 
     def claims(self, value: Any) -> Mapping[str, Refusal]:
-        """Returns what the value takes that AWS gives to only one resource, each with the refusal
-        that a second one meets. `validate` and `plan` use it in the place of AWS's answer."""
+        """Returns what the value uses that only one resource can have, such as a ServiceAccount.
+
+        Each comes with the refusal for a second resource that claims it. `validate` and `plan` use
+        that in the place of AWS's answer.
+        """
         return {}
 
     def exposure(self, value: Any) -> Iterable[Fact]:

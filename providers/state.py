@@ -13,11 +13,11 @@ from setpoint.providers.policy.preflight.refusal import Refusal
 
 TAGS = "tags"
 TAG_PATH = "tags."
-"""A *field path* names what is managed, reset or drifts: a setting, or this and one tag's key."""
+"""The start of a tag's *field path*. A field path is a setting's name, or this and a tag's key."""
 TOKEN_TAG = "setpoint.dev/token"
 """The tag that proves whose a resource is. Its name must never change."""
 EARLIER_KEYS_TAG = "setpoint.dev/earlier-keys"
-"""The tag that lists the keys which stored data may be under, besides today's, between spaces."""
+"""The tag that lists the earlier keys which stored data may be under, separated by spaces."""
 UNKNOWN: Final = object()
 """In `Desired.pending_writes`: an earlier process may have written anything."""
 
@@ -94,6 +94,8 @@ class ReferenceTarget:
 
 @dataclass(frozen=True)
 class Desired:
+    """What a resource should look like, and what earlier passes have left to take into account."""
+
     target: Target
     spec: Json
     """The whole spec, with ARNs in place of the references that resolve."""
@@ -101,7 +103,7 @@ class Desired:
     """The declared settings that can be acted on."""
     tags: Mapping[str, str] = field(default_factory=dict)
     blocked: Mapping[str, ProviderError] = field(default_factory=dict)
-    """The declared settings that cannot, and why."""
+    """The declared settings that cannot be acted on, each with the reason."""
     reset: frozenset[str] = frozenset()
     """The field paths that were dropped."""
     pending_writes: Mapping[str, Any] = field(default_factory=dict)
@@ -126,6 +128,8 @@ class Desired:
 
 @dataclass(frozen=True)
 class Observed:
+    """What a read has shown of a resource that exists."""
+
     arn: str
     region: str
     settings: Json = field(default_factory=dict)
@@ -135,9 +139,9 @@ class Observed:
     grants: frozenset[str] = frozenset()
     url: str | None = None
     waiting: ProviderError | None = None
-    """It exists, and cannot be used, changed or deleted until someone outside acts."""
+    """Why it cannot be used, changed or deleted until someone outside acts, if that is so."""
     busy: ProviderError | None = None
-    """AWS is still working on it. Unlike `waiting`, this also holds a deletion up."""
+    """What AWS is still doing to it, if anything. Unlike `waiting`, this holds a deletion up."""
     deleted: bool = False
     """AWS has accepted its deletion, and keeps it for a while. A step can still bring it back."""
 
@@ -190,10 +194,10 @@ class Contents:
 
 @dataclass(frozen=True)
 class Member:
-    """A resource that hangs on another, as a subscription does on its topic."""
+    """A resource that belongs to another, as a subscription does to its topic."""
 
     arn: str
-    """Empty while it cannot be removed."""
+    """Empty while it cannot be removed, as for a subscription that is not confirmed."""
     name: str
     """How `status.name` starts for an object that stands for it."""
     summary: Json
@@ -242,13 +246,15 @@ class Window:
     start: float
     end: float
     interval: float
-    """When, after `end`, the next one will be asked for."""
+    """How many seconds after `end` the next measurement will be asked for."""
     cursor: Any = None
-    """From the last measurement."""
+    """What the last measurement handed on."""
 
 
 @dataclass(frozen=True)
 class Measured:
+    """The results of one measurement."""
+
     values: Mapping[str, float | ProviderError] = field(default_factory=dict)
     """By the measure's name: its value, or why that is unknown."""
     cursor: Any = None

@@ -23,7 +23,7 @@ class ACLGrant(Model):
     group: Literal["AllUsers", "AuthenticatedUsers", "LogDelivery"] | None = None
     """One of S3's groups. The first two are the public."""
     permission: Literal["READ", "WRITE", "READ_ACP", "WRITE_ACP", "FULL_CONTROL"]
-    """What it may do."""
+    """What the account or group may do."""
 
     rules = (
         Rule(one_of("canonicalUserID", "group"), "set exactly one of canonicalUserID and group"),

@@ -35,7 +35,7 @@ class Tiering(Model):
     accessTier: Literal["ARCHIVE_ACCESS", "DEEP_ARCHIVE_ACCESS"]
     """Where objects move to. They must then be restored before they can be read."""
     days: Annotated[int, Field(ge=90, le=730)]
-    """After how many days without a read."""
+    """After how many days without a read an object moves."""
 
     rules = (
         Rule(
@@ -50,11 +50,11 @@ class Tiering(Model):
 
 class IntelligentTiering(Model):
     id: _Name
-    """Its name, unique in the list."""
+    """The configuration's name, unique in the list."""
     status: Literal["Enabled", "Disabled"] | None = None
-    """Whether it acts. Default: `Enabled`."""
+    """Whether objects are archived. Default: `Enabled`."""
     filter: ObjectFilter | None = None
-    """Which objects it acts on. Default: all."""
+    """Which objects are archived. Default: all."""
     tierings: Annotated[list[Tiering], Field(min_length=1, max_length=2)]
     """The archive tiers to use."""
 
@@ -81,7 +81,7 @@ class MetricsFilter(ObjectFilter):
 
 class Metrics(Model):
     id: _Name
-    """Its name, unique in the list. CloudWatch shows it as `FilterId`."""
+    """The configuration's name, unique in the list. CloudWatch shows it as `FilterId`."""
     filter: MetricsFilter | None = None
     """Which requests are counted. Default: all."""
 
@@ -90,9 +90,9 @@ class ReportDestination(Model):
     bucketRef: LocalRef | None = None
     """The Bucket that takes the reports. Its policy gets the statement that lets S3 write them."""
     bucketARN: BucketARN | None = None
-    """A bucket whose policy already admits them."""
+    """A bucket whose policy already lets S3 write the reports."""
     accountID: AccountID | None = None
-    """The account that must own that bucket. Default: S3 does not check."""
+    """The account that must own the destination bucket. Default: S3 does not check."""
     prefix: Text | None = None
     """What the reports' keys start with."""
 
@@ -117,7 +117,7 @@ class InventoryDestination(ReportDestination):
     format: Literal["CSV", "ORC", "Parquet"] | None = None
     """The reports' format. Default: `CSV`."""
     encryption: InventoryEncryption | None = None
-    """Default: that of the bucket that takes them."""
+    """How the reports are encrypted. Default: as the bucket that takes them says."""
 
 
 class InventoryFilter(Model):
@@ -127,15 +127,15 @@ class InventoryFilter(Model):
 
 class Inventory(Model):
     id: _Name
-    """Its name, unique in the list."""
+    """The configuration's name, unique in the list."""
     enabled: bool | None = None
     """Whether reports are made. Default: true."""
     frequency: Literal["Daily", "Weekly"]
-    """How often."""
+    """How often a report is made."""
     filter: InventoryFilter | None = None
     """Which objects are listed. Default: all."""
     includedObjectVersions: Literal["Current", "All"] | None = None
-    """Which of their versions. Default: `Current`."""
+    """Which versions of each object are listed. Default: `Current`."""
     optionalFields: Annotated[list[_OptionalField], Field(max_length=30)] | None = None
     """The columns beyond bucket and key."""
     destination: InventoryDestination
@@ -144,7 +144,7 @@ class Inventory(Model):
 
 class Analytics(Model):
     id: _Name
-    """Its name, unique in the list."""
+    """The configuration's name, unique in the list."""
     filter: ObjectFilter | None = None
     """Which objects are analysed. Default: all."""
     dataExport: ReportDestination | None = None

@@ -50,7 +50,7 @@ class Transition(Model):
     date: _Day | None = None
     """The day (UTC) from which objects move."""
     storageClass: ColderClass
-    """Where it moves to."""
+    """The storage class to move to."""
 
     rules = (Rule(one_of("days", "date"), "set exactly one of days and date"),)
 
@@ -77,7 +77,7 @@ class NoncurrentTransition(Model):
     newerNoncurrentVersions: _Versions | None = None
     """How many of the newest old versions stay."""
     storageClass: ColderClass
-    """Where it moves to."""
+    """The storage class to move to."""
 
 
 class NoncurrentExpiration(Model):
@@ -93,7 +93,7 @@ class LifecycleRule(Model):
     status: Literal["Enabled", "Disabled"] | None = None
     """Whether the rule acts. Default: `Enabled`."""
     filter: LifecycleFilter | None = None
-    """Which objects it acts on; they must meet every condition. Default: all."""
+    """Which objects the rule acts on; they must meet every condition. Default: all."""
     transitions: Annotated[list[Transition], Field(max_length=10)] | None = None
     """Moves to colder storage."""
     expiration: Expiration | None = None

@@ -52,7 +52,7 @@ class Notification(Model):
     prefix: Text | None = None
     """Only keys that start with this, URL-encoded as S3 expects: a space is `+`."""
     suffix: Text | None = None
-    """Only keys that end with this, encoded the same way."""
+    """Only keys that end with this, URL-encoded as `prefix` is."""
     queueRef: LocalRef | None = None
     """The Queue to send to. Its policy gets the statement that lets the bucket send."""
     topicRef: LocalRef | None = None

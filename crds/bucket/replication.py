@@ -23,18 +23,18 @@ class ReplicationDestination(Model):
     bucketRef: LocalRef | None = None
     """The Bucket that takes the copies. It needs versioning."""
     bucketARN: BucketARN | None = None
-    """The same, for a bucket that is not an object here."""
+    """The bucket that takes the copies, if it is not an object here."""
     storageClass: Literal["STANDARD", "REDUCED_REDUNDANCY", ColderClass] | None = None
     """The copies' storage class. Default: that of the original."""
     accountID: AccountID | None = None
     """The account that owns the destination."""
     ownerOverride: bool | None = None
-    """Make that account the owner of the copies."""
+    """Make the account in `accountID` the owner of the copies."""
     keyRef: LocalRef | None = None
     """The Key for copies of KMS-encrypted objects, which are replicated only with a key. It must
     be in the destination's region, and the role must be allowed to use it."""
     kmsKeyID: KeyID | None = None
-    """The same, for a key that is not an object here."""
+    """The key for copies of KMS-encrypted objects, if it is not an object here."""
     metrics: bool | None = None
     """Publish replication metrics."""
     replicationTimeControl: bool | None = None

@@ -86,7 +86,7 @@ class Logging(Model):
     bucketRef: LocalRef | None = None
     """The Bucket that takes the logs. Its policy gets the statement that lets S3 write them."""
     bucket: _BucketName | None = None
-    """The name of a bucket whose policy already admits them."""
+    """The name of a bucket whose policy already lets S3 write the logs."""
     prefix: Text | None = None
     """What the logs' keys start with."""
     objectKeyFormat: (
@@ -113,9 +113,9 @@ class ObjectLock(Model):
     mode: Literal["GOVERNANCE", "COMPLIANCE"] | None = None
     """The default retention's mode. Under `COMPLIANCE`, nobody can delete a version early."""
     retentionDays: Annotated[int, Field(ge=1, le=36500)] | None = None
-    """How long a new version is locked."""
+    """How long a new version is locked, in days."""
     retentionYears: Annotated[int, Field(ge=1, le=100)] | None = None
-    """The same, in years."""
+    """How long a new version is locked, in years."""
 
     rules = (
         Rule(

@@ -18,9 +18,9 @@ class CORSRule(Model):
     allowedOrigins: Annotated[list[Text], Field(min_length=1, max_length=100)]
     """The origins that may call the bucket. Each may hold one `*`."""
     allowedMethods: Annotated[list[_Method], Field(min_length=1, max_length=5)]
-    """The methods that they may use."""
+    """The methods that the origins may use."""
     allowedHeaders: _Texts | None = None
-    """The headers that they may send."""
+    """The headers that the origins may send."""
     exposeHeaders: _Texts | None = None
     """The response headers that scripts may read."""
     maxAgeSeconds: Annotated[int, Field(ge=0, le=MAX_INT32)] | None = None
@@ -31,7 +31,7 @@ class RedirectAll(Model):
     hostName: _Key
     """The host to redirect to."""
     protocol: Literal["http", "https"] | None = None
-    """Default: that of the request."""
+    """The protocol to redirect to. Default: that of the request."""
 
 
 class RoutingCondition(Model):
@@ -45,7 +45,7 @@ class Redirect(Model):
     hostName: _Key | None = None
     """The host to redirect to."""
     protocol: Literal["http", "https"] | None = None
-    """Default: that of the request."""
+    """The protocol to redirect to. Default: that of the request."""
     httpRedirectCode: Annotated[int, Field(ge=301, le=399)] | None = None
     """The status of the redirect."""
     replaceKeyPrefixWith: Text | None = None
@@ -65,7 +65,7 @@ class RoutingRule(Model):
     condition: RoutingCondition | None = None
     """Which requests are redirected. Default: all."""
     redirect: Redirect
-    """Where they go."""
+    """Where those requests go."""
 
 
 class Website(Model):

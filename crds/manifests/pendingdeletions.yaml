@@ -76,7 +76,7 @@ spec:
                 description: The delay, which starts again after a restore, and after the deletion was
                   held back.
               deletionPolicy:
-                description: What happens then.
+                description: What happens to the resource at `dueAt`.
                 enum:
                 - Delete
                 - Purge
@@ -85,19 +85,19 @@ spec:
               object:
                 properties:
                   kind:
-                    description: Its kind.
+                    description: The deleted object's kind.
                     maxLength: 1024
                     type: string
                   namespace:
-                    description: Its namespace.
+                    description: The deleted object's namespace.
                     maxLength: 1024
                     type: string
                   name:
-                    description: Its name.
+                    description: The deleted object's name.
                     maxLength: 1024
                     type: string
                   uid:
-                    description: Its UID.
+                    description: The deleted object's UID.
                     maxLength: 1024
                     type: string
                   labels:
@@ -105,8 +105,8 @@ spec:
                       maxLength: 1024
                       type: string
                     type: object
-                    description: Its labels, which choose the shard. In `metadata`, they would get this
-                      object pruned.
+                    description: The deleted object's labels, which choose the shard. They are not in
+                      `metadata`, where a GitOps tool would prune this object for them.
                     x-kubernetes-map-type: atomic
                   spec:
                     description: The fields of its spec that say which resource it meant, and how to reach

@@ -129,8 +129,8 @@ spec:
                     x-kubernetes-validations:
                     - message: must be an object's metadata.name
                       rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                    description: Its namespace, if it is another. The Topic's `allowedNamespaces` must
-                      admit this one.
+                    description: The Topic's namespace, if it is not this one. Its `allowedNamespaces`
+                      must admit this one.
                 required:
                 - name
                 type: object
@@ -142,7 +142,7 @@ spec:
                 x-kubernetes-validations:
                 - message: must be an ARN like arn:aws:sns:REGION:ACCOUNT:NAME
                   rule: self.matches(r'^arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                description: The same, by ARN.
+                description: The topic to subscribe to, by its ARN.
               queueRef:
                 properties:
                   name:
@@ -246,8 +246,8 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a time like 2030-01-31T12:00:00Z
                       rule: self.matches(r'^[0-9]{4}(-[0-9]{2}){2}T[0-9]{2}(:[0-9]{2}){2}(\.[0-9]+)?(Z|[-+][0-9]{2}:[0-9]{2})$')
-                    description: The time of the last. The subscription then gets no new messages, until
-                      a replay without an end resumes it.
+                    description: The time of the last message to deliver again. The subscription then
+                      gets no new messages, until a replay without an end resumes it.
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .endingPoint

@@ -253,7 +253,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -281,7 +281,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -309,7 +309,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -337,7 +337,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -365,7 +365,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string

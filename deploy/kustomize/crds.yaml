@@ -299,7 +299,7 @@ spec:
                           type: integer
                           description: Only objects smaller than this.
                       type: object
-                      description: 'Which objects it acts on; they must meet every condition. Default:
+                      description: 'Which objects the rule acts on; they must meet every condition. Default:
                         all.'
                       x-kubernetes-map-type: atomic
                     transitions:
@@ -318,7 +318,7 @@ spec:
                               rule: self.matches(r'^[0-9]{4}-[0-9]{2}-[0-9]{2}$')
                             description: The day (UTC) from which objects move.
                           storageClass:
-                            description: Where it moves to.
+                            description: The storage class to move to.
                             enum:
                             - STANDARD_IA
                             - ONEZONE_IA
@@ -375,7 +375,7 @@ spec:
                             type: integer
                             description: How many of the newest old versions stay.
                           storageClass:
-                            description: Where it moves to.
+                            description: The storage class to move to.
                             enum:
                             - STANDARD_IA
                             - ONEZONE_IA
@@ -451,7 +451,7 @@ spec:
                       minItems: 1
                       type: array
                     allowedMethods:
-                      description: The methods that they may use.
+                      description: The methods that the origins may use.
                       items:
                         enum:
                         - GET
@@ -469,7 +469,7 @@ spec:
                         type: string
                       maxItems: 100
                       type: array
-                      description: The headers that they may send.
+                      description: The headers that the origins may send.
                     exposeHeaders:
                       items:
                         maxLength: 1024
@@ -523,7 +523,7 @@ spec:
                     suffix:
                       maxLength: 1024
                       type: string
-                      description: Only keys that end with this, encoded the same way.
+                      description: Only keys that end with this, URL-encoded as `prefix` is.
                     queueRef:
                       properties:
                         name:
@@ -617,7 +617,7 @@ spec:
                     - message: must be 3 to 63 lower-case letters, digits, dots and hyphens (a bucket
                         from before 2018 may also have capitals and underscores)
                       rule: self.matches(r'^[a-zA-Z0-9][-._a-zA-Z0-9]{2,}$')
-                    description: The name of a bucket whose policy already admits them.
+                    description: The name of a bucket whose policy already lets S3 write the logs.
                   prefix:
                     maxLength: 1024
                     type: string
@@ -649,7 +649,7 @@ spec:
                           type: string
                           description: One of S3's groups. The first two are the public.
                         permission:
-                          description: What it may do.
+                          description: What the account or group may do.
                           enum:
                           - READ
                           - WRITE
@@ -718,7 +718,7 @@ spec:
                               - http
                               - https
                               type: string
-                              description: 'Default: that of the request.'
+                              description: 'The protocol to redirect to. Default: that of the request.'
                             httpRedirectCode:
                               maximum: 399
                               minimum: 301
@@ -737,7 +737,7 @@ spec:
                           - message: set replaceKeyPrefixWith or replaceKeyWith, not both
                             rule: '((has(self.replaceKeyPrefixWith) ? 1 : 0) + (has(self.replaceKeyWith)
                               ? 1 : 0) <= 1)'
-                          description: Where they go.
+                          description: Where those requests go.
                           x-kubernetes-map-type: atomic
                       required:
                       - redirect
@@ -758,7 +758,7 @@ spec:
                         - http
                         - https
                         type: string
-                        description: 'Default: that of the request.'
+                        description: 'The protocol to redirect to. Default: that of the request.'
                     required:
                     - hostName
                     type: object
@@ -792,12 +792,12 @@ spec:
                     maximum: 36500
                     minimum: 1
                     type: integer
-                    description: How long a new version is locked.
+                    description: How long a new version is locked, in days.
                   retentionYears:
                     maximum: 100
                     minimum: 1
                     type: integer
-                    description: The same, in years.
+                    description: How long a new version is locked, in years.
                 type: object
                 x-kubernetes-validations:
                 - message: set mode together with exactly one of retentionDays and retentionYears
@@ -881,7 +881,7 @@ spec:
                               x-kubernetes-validations:
                               - message: must be an ARN like arn:aws:s3:::NAME
                                 rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                              description: The same, for a bucket that is not an object here.
+                              description: The bucket that takes the copies, if it is not an object here.
                             storageClass:
                               enum:
                               - STANDARD
@@ -903,7 +903,7 @@ spec:
                               description: The account that owns the destination.
                             ownerOverride:
                               type: boolean
-                              description: Make that account the owner of the copies.
+                              description: Make the account in `accountID` the owner of the copies.
                             keyRef:
                               properties:
                                 name:
@@ -924,7 +924,8 @@ spec:
                               maxLength: 2048
                               minLength: 1
                               type: string
-                              description: The same, for a key that is not an object here.
+                              description: The key for copies of KMS-encrypted objects, if it is not an
+                                object here.
                             metrics:
                               type: boolean
                               description: Publish replication metrics.
@@ -999,7 +1000,7 @@ spec:
                       type: string
                       description: One of S3's groups. The first two are the public.
                     permission:
-                      description: What it may do.
+                      description: What the account or group may do.
                       enum:
                       - READ
                       - WRITE
@@ -1022,7 +1023,7 @@ spec:
                 items:
                   properties:
                     id:
-                      description: Its name, unique in the list.
+                      description: The configuration's name, unique in the list.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -1033,7 +1034,7 @@ spec:
                       - Enabled
                       - Disabled
                       type: string
-                      description: 'Whether it acts. Default: `Enabled`.'
+                      description: 'Whether objects are archived. Default: `Enabled`.'
                     filter:
                       properties:
                         prefix:
@@ -1049,7 +1050,7 @@ spec:
                           description: Only objects that have all these tags.
                           x-kubernetes-map-type: atomic
                       type: object
-                      description: 'Which objects it acts on. Default: all.'
+                      description: 'Which objects are archived. Default: all.'
                       x-kubernetes-map-type: atomic
                     tierings:
                       description: The archive tiers to use.
@@ -1063,7 +1064,7 @@ spec:
                             - DEEP_ARCHIVE_ACCESS
                             type: string
                           days:
-                            description: After how many days without a read.
+                            description: After how many days without a read an object moves.
                             maximum: 730
                             minimum: 90
                             type: integer
@@ -1096,7 +1097,7 @@ spec:
                 items:
                   properties:
                     id:
-                      description: Its name, unique in the list.
+                      description: The configuration's name, unique in the list.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -1106,7 +1107,7 @@ spec:
                       type: boolean
                       description: 'Whether reports are made. Default: true.'
                     frequency:
-                      description: How often.
+                      description: How often a report is made.
                       enum:
                       - Daily
                       - Weekly
@@ -1125,7 +1126,7 @@ spec:
                       - Current
                       - All
                       type: string
-                      description: 'Which of their versions. Default: `Current`.'
+                      description: 'Which versions of each object are listed. Default: `Current`.'
                     optionalFields:
                       items:
                         enum:
@@ -1175,14 +1176,15 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an ARN like arn:aws:s3:::NAME
                             rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                          description: A bucket whose policy already admits them.
+                          description: A bucket whose policy already lets S3 write the reports.
                         accountID:
                           maxLength: 12
                           type: string
                           x-kubernetes-validations:
                           - message: must be twelve digits, in quotes
                             rule: self.matches(r'^[0-9]{12}$')
-                          description: 'The account that must own that bucket. Default: S3 does not check.'
+                          description: 'The account that must own the destination bucket. Default: S3
+                            does not check.'
                         prefix:
                           maxLength: 1024
                           type: string
@@ -1215,7 +1217,8 @@ spec:
                             rule: ((!((has(self.kmsKeyID))) || ((has(self.algorithm)) && self.algorithm
                               == "aws:kms")) && (!(((has(self.algorithm)) && self.algorithm == "aws:kms"))
                               || (has(self.kmsKeyID))))
-                          description: 'Default: that of the bucket that takes them.'
+                          description: 'How the reports are encrypted. Default: as the bucket that takes
+                            them says.'
                           x-kubernetes-map-type: atomic
                       type: object
                       x-kubernetes-validations:
@@ -1236,7 +1239,8 @@ spec:
                 items:
                   properties:
                     id:
-                      description: Its name, unique in the list. CloudWatch shows it as `FilterId`.
+                      description: The configuration's name, unique in the list. CloudWatch shows it as
+                        `FilterId`.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -1277,7 +1281,7 @@ spec:
                 items:
                   properties:
                     id:
-                      description: Its name, unique in the list.
+                      description: The configuration's name, unique in the list.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -1323,14 +1327,15 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an ARN like arn:aws:s3:::NAME
                             rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                          description: A bucket whose policy already admits them.
+                          description: A bucket whose policy already lets S3 write the reports.
                         accountID:
                           maxLength: 12
                           type: string
                           x-kubernetes-validations:
                           - message: must be twelve digits, in quotes
                             rule: self.matches(r'^[0-9]{12}$')
-                          description: 'The account that must own that bucket. Default: S3 does not check.'
+                          description: 'The account that must own the destination bucket. Default: S3
+                            does not check.'
                         prefix:
                           maxLength: 1024
                           type: string
@@ -2985,7 +2990,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -3013,7 +3018,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -3041,7 +3046,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -3069,7 +3074,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -3097,7 +3102,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -3783,8 +3788,8 @@ spec:
                     x-kubernetes-validations:
                     - message: must be an object's metadata.name
                       rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                    description: Its namespace, if it is another. The Topic's `allowedNamespaces` must
-                      admit this one.
+                    description: The Topic's namespace, if it is not this one. Its `allowedNamespaces`
+                      must admit this one.
                 required:
                 - name
                 type: object
@@ -3796,7 +3801,7 @@ spec:
                 x-kubernetes-validations:
                 - message: must be an ARN like arn:aws:sns:REGION:ACCOUNT:NAME
                   rule: self.matches(r'^arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                description: The same, by ARN.
+                description: The topic to subscribe to, by its ARN.
               queueRef:
                 properties:
                   name:
@@ -3900,8 +3905,8 @@ spec:
                     x-kubernetes-validations:
                     - message: must be a time like 2030-01-31T12:00:00Z
                       rule: self.matches(r'^[0-9]{4}(-[0-9]{2}){2}T[0-9]{2}(:[0-9]{2}){2}(\.[0-9]+)?(Z|[-+][0-9]{2}:[0-9]{2})$')
-                    description: The time of the last. The subscription then gets no new messages, until
-                      a replay without an end resumes it.
+                    description: The time of the last message to deliver again. The subscription then
+                      gets no new messages, until a replay without an end resumes it.
                 type: object
                 x-kubernetes-validations:
                 - fieldPath: .endingPoint
@@ -5138,13 +5143,13 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an object's metadata.name
                             rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                          description: Its namespace, if it is another. The target's `sharedWith` must
-                            allow this entry.
+                          description: The target's namespace, if it is not this one. Its `sharedWith`
+                            must allow this entry.
                       required:
                       - name
                       type: object
-                      description: A Bucket to `read` (which lists the prefix), `write`, `delete`, `list`
-                        whole, or `deleteVersions` from, which is permanent.
+                      description: A Bucket. Its verbs are `read` (which also lists the prefix), `write`,
+                        `delete`, `list` (the whole bucket) and `deleteVersions` (which is permanent).
                       x-kubernetes-map-type: atomic
                     queueRef:
                       properties:
@@ -5161,8 +5166,8 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an object's metadata.name
                             rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                          description: Its namespace, if it is another. The target's `sharedWith` must
-                            allow this entry.
+                          description: The target's namespace, if it is not this one. Its `sharedWith`
+                            must allow this entry.
                       required:
                       - name
                       type: object
@@ -5184,8 +5189,8 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an object's metadata.name
                             rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                          description: Its namespace, if it is another. The target's `sharedWith` must
-                            allow this entry.
+                          description: The target's namespace, if it is not this one. Its `sharedWith`
+                            must allow this entry.
                       required:
                       - name
                       type: object
@@ -5206,8 +5211,8 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an object's metadata.name
                             rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                          description: Its namespace, if it is another. The target's `sharedWith` must
-                            allow this entry.
+                          description: The target's namespace, if it is not this one. Its `sharedWith`
+                            must allow this entry.
                       required:
                       - name
                       type: object
@@ -5227,14 +5232,16 @@ spec:
                       x-kubernetes-validations:
                       - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                         rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                      description: The same for a queue.
+                      description: A queue that Setpoint does not manage. The Account's `grantable` must
+                        cover the entry.
                     topicARN:
                       maxLength: 400
                       type: string
                       x-kubernetes-validations:
                       - message: must be an ARN like arn:aws:sns:REGION:ACCOUNT:NAME
                         rule: self.matches(r'^arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                      description: The same for a topic.
+                      description: A topic that Setpoint does not manage. The Account's `grantable` must
+                        cover the entry.
                     keyARN:
                       maxLength: 400
                       type: string
@@ -5242,7 +5249,8 @@ spec:
                       - message: 'must be an ARN like arn:aws:kms:REGION:ACCOUNT:key/ID: IAM takes no
                           alias'
                         rule: self.matches(r'^arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/[-a-z0-9]+$')
-                      description: The same for a key, such as that of another entry's bucket.
+                      description: A key that Setpoint does not manage, such as that of another entry's
+                        bucket. The Account's `grantable` must cover the entry.
                     prefix:
                       maxLength: 1024
                       type: string
@@ -5288,8 +5296,8 @@ spec:
                       maxItems: 50
                       minItems: 1
                       type: array
-                      description: 'In the place of a target: any service''s IAM actions, such as `dynamodb:GetItem`.
-                        The Account''s `grantable` must cover the entry.'
+                      description: Any service's IAM actions, such as `dynamodb:GetItem`, in the place
+                        of a target. The Account's `grantable` must cover the entry.
                     resources:
                       items:
                         maxLength: 1024
@@ -6139,7 +6147,7 @@ spec:
                                   type: integer
                                   description: Only objects smaller than this.
                               type: object
-                              description: 'Which objects it acts on; they must meet every condition.
+                              description: 'Which objects the rule acts on; they must meet every condition.
                                 Default: all.'
                               x-kubernetes-map-type: atomic
                             transitions:
@@ -6158,7 +6166,7 @@ spec:
                                       rule: self.matches(r'^[0-9]{4}-[0-9]{2}-[0-9]{2}$')
                                     description: The day (UTC) from which objects move.
                                   storageClass:
-                                    description: Where it moves to.
+                                    description: The storage class to move to.
                                     enum:
                                     - STANDARD_IA
                                     - ONEZONE_IA
@@ -6215,7 +6223,7 @@ spec:
                                     type: integer
                                     description: How many of the newest old versions stay.
                                   storageClass:
-                                    description: Where it moves to.
+                                    description: The storage class to move to.
                                     enum:
                                     - STANDARD_IA
                                     - ONEZONE_IA
@@ -6293,7 +6301,7 @@ spec:
                               minItems: 1
                               type: array
                             allowedMethods:
-                              description: The methods that they may use.
+                              description: The methods that the origins may use.
                               items:
                                 enum:
                                 - GET
@@ -6311,7 +6319,7 @@ spec:
                                 type: string
                               maxItems: 100
                               type: array
-                              description: The headers that they may send.
+                              description: The headers that the origins may send.
                             exposeHeaders:
                               items:
                                 maxLength: 1024
@@ -6367,7 +6375,7 @@ spec:
                             suffix:
                               maxLength: 1024
                               type: string
-                              description: Only keys that end with this, encoded the same way.
+                              description: Only keys that end with this, URL-encoded as `prefix` is.
                             queueRef:
                               properties:
                                 name:
@@ -6462,7 +6470,7 @@ spec:
                             - message: must be 3 to 63 lower-case letters, digits, dots and hyphens (a
                                 bucket from before 2018 may also have capitals and underscores)
                               rule: self.matches(r'^[a-zA-Z0-9][-._a-zA-Z0-9]{2,}$')
-                            description: The name of a bucket whose policy already admits them.
+                            description: The name of a bucket whose policy already lets S3 write the logs.
                           prefix:
                             maxLength: 1024
                             type: string
@@ -6494,7 +6502,7 @@ spec:
                                   type: string
                                   description: One of S3's groups. The first two are the public.
                                 permission:
-                                  description: What it may do.
+                                  description: What the account or group may do.
                                   enum:
                                   - READ
                                   - WRITE
@@ -6565,7 +6573,8 @@ spec:
                                       - http
                                       - https
                                       type: string
-                                      description: 'Default: that of the request.'
+                                      description: 'The protocol to redirect to. Default: that of the
+                                        request.'
                                     httpRedirectCode:
                                       maximum: 399
                                       minimum: 301
@@ -6584,7 +6593,7 @@ spec:
                                   - message: set replaceKeyPrefixWith or replaceKeyWith, not both
                                     rule: '((has(self.replaceKeyPrefixWith) ? 1 : 0) + (has(self.replaceKeyWith)
                                       ? 1 : 0) <= 1)'
-                                  description: Where they go.
+                                  description: Where those requests go.
                                   x-kubernetes-map-type: atomic
                               required:
                               - redirect
@@ -6605,7 +6614,7 @@ spec:
                                 - http
                                 - https
                                 type: string
-                                description: 'Default: that of the request.'
+                                description: 'The protocol to redirect to. Default: that of the request.'
                             required:
                             - hostName
                             type: object
@@ -6640,12 +6649,12 @@ spec:
                             maximum: 36500
                             minimum: 1
                             type: integer
-                            description: How long a new version is locked.
+                            description: How long a new version is locked, in days.
                           retentionYears:
                             maximum: 100
                             minimum: 1
                             type: integer
-                            description: The same, in years.
+                            description: How long a new version is locked, in years.
                         type: object
                         x-kubernetes-validations:
                         - message: set mode together with exactly one of retentionDays and retentionYears
@@ -6729,7 +6738,8 @@ spec:
                                       x-kubernetes-validations:
                                       - message: must be an ARN like arn:aws:s3:::NAME
                                         rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                                      description: The same, for a bucket that is not an object here.
+                                      description: The bucket that takes the copies, if it is not an object
+                                        here.
                                     storageClass:
                                       enum:
                                       - STANDARD
@@ -6751,7 +6761,7 @@ spec:
                                       description: The account that owns the destination.
                                     ownerOverride:
                                       type: boolean
-                                      description: Make that account the owner of the copies.
+                                      description: Make the account in `accountID` the owner of the copies.
                                     keyRef:
                                       properties:
                                         name:
@@ -6772,7 +6782,8 @@ spec:
                                       maxLength: 2048
                                       minLength: 1
                                       type: string
-                                      description: The same, for a key that is not an object here.
+                                      description: The key for copies of KMS-encrypted objects, if it
+                                        is not an object here.
                                     metrics:
                                       type: boolean
                                       description: Publish replication metrics.
@@ -6852,7 +6863,7 @@ spec:
                               type: string
                               description: One of S3's groups. The first two are the public.
                             permission:
-                              description: What it may do.
+                              description: What the account or group may do.
                               enum:
                               - READ
                               - WRITE
@@ -6876,7 +6887,7 @@ spec:
                         items:
                           properties:
                             id:
-                              description: Its name, unique in the list.
+                              description: The configuration's name, unique in the list.
                               maxLength: 64
                               type: string
                               x-kubernetes-validations:
@@ -6887,7 +6898,7 @@ spec:
                               - Enabled
                               - Disabled
                               type: string
-                              description: 'Whether it acts. Default: `Enabled`.'
+                              description: 'Whether objects are archived. Default: `Enabled`.'
                             filter:
                               properties:
                                 prefix:
@@ -6903,7 +6914,7 @@ spec:
                                   description: Only objects that have all these tags.
                                   x-kubernetes-map-type: atomic
                               type: object
-                              description: 'Which objects it acts on. Default: all.'
+                              description: 'Which objects are archived. Default: all.'
                               x-kubernetes-map-type: atomic
                             tierings:
                               description: The archive tiers to use.
@@ -6917,7 +6928,7 @@ spec:
                                     - DEEP_ARCHIVE_ACCESS
                                     type: string
                                   days:
-                                    description: After how many days without a read.
+                                    description: After how many days without a read an object moves.
                                     maximum: 730
                                     minimum: 90
                                     type: integer
@@ -6950,7 +6961,7 @@ spec:
                         items:
                           properties:
                             id:
-                              description: Its name, unique in the list.
+                              description: The configuration's name, unique in the list.
                               maxLength: 64
                               type: string
                               x-kubernetes-validations:
@@ -6960,7 +6971,7 @@ spec:
                               type: boolean
                               description: 'Whether reports are made. Default: true.'
                             frequency:
-                              description: How often.
+                              description: How often a report is made.
                               enum:
                               - Daily
                               - Weekly
@@ -6979,7 +6990,7 @@ spec:
                               - Current
                               - All
                               type: string
-                              description: 'Which of their versions. Default: `Current`.'
+                              description: 'Which versions of each object are listed. Default: `Current`.'
                             optionalFields:
                               items:
                                 enum:
@@ -7029,15 +7040,15 @@ spec:
                                   x-kubernetes-validations:
                                   - message: must be an ARN like arn:aws:s3:::NAME
                                     rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                                  description: A bucket whose policy already admits them.
+                                  description: A bucket whose policy already lets S3 write the reports.
                                 accountID:
                                   maxLength: 12
                                   type: string
                                   x-kubernetes-validations:
                                   - message: must be twelve digits, in quotes
                                     rule: self.matches(r'^[0-9]{12}$')
-                                  description: 'The account that must own that bucket. Default: S3 does
-                                    not check.'
+                                  description: 'The account that must own the destination bucket. Default:
+                                    S3 does not check.'
                                 prefix:
                                   maxLength: 1024
                                   type: string
@@ -7071,7 +7082,8 @@ spec:
                                     rule: ((!((has(self.kmsKeyID))) || ((has(self.algorithm)) && self.algorithm
                                       == "aws:kms")) && (!(((has(self.algorithm)) && self.algorithm ==
                                       "aws:kms")) || (has(self.kmsKeyID))))
-                                  description: 'Default: that of the bucket that takes them.'
+                                  description: 'How the reports are encrypted. Default: as the bucket
+                                    that takes them says.'
                                   x-kubernetes-map-type: atomic
                               type: object
                               x-kubernetes-validations:
@@ -7093,7 +7105,8 @@ spec:
                         items:
                           properties:
                             id:
-                              description: Its name, unique in the list. CloudWatch shows it as `FilterId`.
+                              description: The configuration's name, unique in the list. CloudWatch shows
+                                it as `FilterId`.
                               maxLength: 64
                               type: string
                               x-kubernetes-validations:
@@ -7134,7 +7147,7 @@ spec:
                         items:
                           properties:
                             id:
-                              description: Its name, unique in the list.
+                              description: The configuration's name, unique in the list.
                               maxLength: 64
                               type: string
                               x-kubernetes-validations:
@@ -7180,15 +7193,15 @@ spec:
                                   x-kubernetes-validations:
                                   - message: must be an ARN like arn:aws:s3:::NAME
                                     rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                                  description: A bucket whose policy already admits them.
+                                  description: A bucket whose policy already lets S3 write the reports.
                                 accountID:
                                   maxLength: 12
                                   type: string
                                   x-kubernetes-validations:
                                   - message: must be twelve digits, in quotes
                                     rule: self.matches(r'^[0-9]{12}$')
-                                  description: 'The account that must own that bucket. Default: S3 does
-                                    not check.'
+                                  description: 'The account that must own the destination bucket. Default:
+                                    S3 does not check.'
                                 prefix:
                                   maxLength: 1024
                                   type: string
@@ -7461,7 +7474,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -7489,7 +7503,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -7517,7 +7532,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -7545,7 +7561,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -7573,7 +7590,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -7691,8 +7709,8 @@ spec:
                             x-kubernetes-validations:
                             - message: must be a time like 2030-01-31T12:00:00Z
                               rule: self.matches(r'^[0-9]{4}(-[0-9]{2}){2}T[0-9]{2}(:[0-9]{2}){2}(\.[0-9]+)?(Z|[-+][0-9]{2}:[0-9]{2})$')
-                            description: The time of the last. The subscription then gets no new messages,
-                              until a replay without an end resumes it.
+                            description: The time of the last message to deliver again. The subscription
+                              then gets no new messages, until a replay without an end resumes it.
                         type: object
                         x-kubernetes-validations:
                         - fieldPath: .endingPoint
@@ -7885,8 +7903,8 @@ spec:
                       x-kubernetes-map-type: atomic
                     maxItems: 50
                     type: array
-                    description: 'What an Access may ask for by ARN, or with `actions`. All that one of
-                      its entries allows must lie inside one of these. Default: nothing.'
+                    description: 'What an Access may ask for by ARN, or with `actions`. Each such entry
+                      of an Access must lie wholly inside one item of this list. Default: nothing.'
                   podIdentity:
                     properties:
                       clusterName:
@@ -7921,7 +7939,7 @@ spec:
                     required:
                     - oidcProviderARN
                     type: object
-                    description: Bind them with IAM roles for service accounts, by annotating each ServiceAccount.
+                    description: Bind roles with IAM roles for service accounts, by annotating each ServiceAccount.
                       With `podIdentity` too, both work, and new pods use Pod Identity.
                     x-kubernetes-map-type: atomic
                 required:
@@ -8093,7 +8111,7 @@ spec:
                 description: The delay, which starts again after a restore, and after the deletion was
                   held back.
               deletionPolicy:
-                description: What happens then.
+                description: What happens to the resource at `dueAt`.
                 enum:
                 - Delete
                 - Purge
@@ -8102,19 +8120,19 @@ spec:
               object:
                 properties:
                   kind:
-                    description: Its kind.
+                    description: The deleted object's kind.
                     maxLength: 1024
                     type: string
                   namespace:
-                    description: Its namespace.
+                    description: The deleted object's namespace.
                     maxLength: 1024
                     type: string
                   name:
-                    description: Its name.
+                    description: The deleted object's name.
                     maxLength: 1024
                     type: string
                   uid:
-                    description: Its UID.
+                    description: The deleted object's UID.
                     maxLength: 1024
                     type: string
                   labels:
@@ -8122,8 +8140,8 @@ spec:
                       maxLength: 1024
                       type: string
                     type: object
-                    description: Its labels, which choose the shard. In `metadata`, they would get this
-                      object pruned.
+                    description: The deleted object's labels, which choose the shard. They are not in
+                      `metadata`, where a GitOps tool would prune this object for them.
                     x-kubernetes-map-type: atomic
                   spec:
                     description: The fields of its spec that say which resource it meant, and how to reach

@@ -31,6 +31,8 @@ _MAKE_ROOM = (
 
 
 class AccessPolicy(Setting[R]):
+    """A resource's policy: the declared statements, followed by the grants for its senders."""
+
     name = "policy"
     exposes = (Public, AdmitsAccount, AdmitsUnknown)
     default: Any = {}
@@ -109,17 +111,17 @@ class AccessPolicy(Setting[R]):
         if isinstance(error, NotYet) and error.otherwise:
             return blame_principals(error, error.otherwise, policy)
         if error.reason in (Stalled.INVALID_SPEC, Stalled.UNSUPPORTED):
-            return self._overfilled(error, policy) or error
+            return self._too_many_grants(error, policy) or error
         return error
 
-    def _overfilled(self, error: ProviderError, policy: Json) -> Permanent | None:
+    def _too_many_grants(self, error: ProviderError, policy: Json) -> Permanent | None:
         """Returns the error to give if the grants take the policy over a limit."""
         if excess := self._excess(policy):
             return Permanent(Stalled(error.reason), f"The {excess} ({error.code}). {_MAKE_ROOM}.")
         return None
 
     def _excess(self, policy: Json) -> str | None:
-        """Says which limit the policy passes only because of its grants."""
+        """Returns a clause about the limit that only the grants take the policy over, if any."""
         quotas = declared(self.service).quotas
         measures: tuple[tuple[str, int | None, Callable[[Json], int]], ...] = (
             ("bytes", quotas.policy_bytes, lambda p: len(to_text(p).encode())),

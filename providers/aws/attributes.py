@@ -21,7 +21,7 @@ class AttributedResource(AwsResource):
     async def set_attributes(self, attributes: Attributes) -> None: ...
 
     async def attributes(self) -> Attributes:
-        return await self.once(ATTRIBUTES, self.read_attributes)
+        return await self.read_once(ATTRIBUTES, self.read_attributes)
 
     def encode_all(self, values: Json) -> Attributes:
         """Returns the attributes for a create call, which must leave out the empty ones."""

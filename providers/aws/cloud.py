@@ -31,6 +31,8 @@ def agent_name(cluster_name: str) -> str:
 
 
 class AWS:
+    """The `Cloud` of the contract: it logs in, and hands out sessions."""
+
     def __init__(
         self, cluster_name: str, region: str | None, on_call: CallObserver = lambda *_: None
     ) -> None:

@@ -22,7 +22,10 @@ class CustomerEncrypted(Encrypts):
 
     @classmethod
     def key_named(cls, name: str, target: Target) -> str | None:
-        """AWS's own keys admit the account's principals by themselves, so they are left out."""
+        """Returns the ARN of the customer key or alias that an ID, an alias or an ARN names.
+
+        For one of AWS's own keys it is None, since those admit the account's principals anyway.
+        """
         if not (named := _KEY.fullmatch(name)):
             return None
         place = named["region"] or target.region, named["account"] or target.account_id

@@ -9,7 +9,7 @@ from setpoint.crds.status import Stalled
 from setpoint.providers.aws.attributes import JsonAttribute
 from setpoint.providers.errors import Permanent
 from setpoint.providers.policy.exposure.facts import Fact, Names
-from setpoint.providers.policy.exposure.resources import in_fields
+from setpoint.providers.policy.exposure.resources import resources_in
 from setpoint.providers.state import Arn, Desired, Risk
 
 
@@ -34,7 +34,7 @@ class DeadLetterSetting(JsonAttribute):
         return Risk.LOSES_DATA if old and not new else None
 
     def exposure(self, value: Any) -> Iterator[Fact]:
-        return in_fields((), value, "queueARN")
+        return resources_in((), value, "queueARN")
 
 
 def _check_queue(arn: str, source: Arn) -> None:

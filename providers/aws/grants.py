@@ -57,7 +57,10 @@ def without_grants(policy: Json) -> Json:
 
 
 def grant_statements(arn: str, desired: Desired, observed: Json) -> list[Json]:
-    """Admits the senders that are asked for, and those that were and are not yet withdrawn."""
+    """Returns the statements that admit a resource's senders.
+
+    A sender that no object asks for any longer stays in them until it is withdrawn.
+    """
     asked = {grant.source_arn for grant in desired.grants}
     lingering = (granted_sources(observed) | desired.recorded_grants) - desired.withdrawn_grants
     deliveries = [
@@ -102,6 +105,7 @@ def _statement(
     desired: Desired,
     observed: Json,
 ) -> Json:
+    """Returns the one statement that admits all the senders of a delivery."""
     accounts = {grant.account_id for grant in grants}
     resources = {delivery.resource or arn}
     if delivery.under_prefix:

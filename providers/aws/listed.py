@@ -11,17 +11,18 @@ from setpoint.providers.state import Target
 class Listed:
     kind: str
     name: str
-    """For a subscription, its topic's."""
+    """The resource's name. For a subscription, it is its topic's."""
     region: str
     identity: Json = field(default_factory=dict)
     """For a subscription, the spec's fields that say which one it is."""
     arn: str | None = None
-    """Where AWS makes it up. A subscription has none until it is confirmed."""
+    """The ARN, for a kind whose ARN AWS assigns. A subscription has none until it is confirmed."""
     url: str | None = None
     other_names: tuple[str, ...] = ()
-    """What else than its ARN a setting may call it, such as a key's ID and aliases."""
+    """The other names by which a setting may refer to it, such as a key's ID and aliases."""
 
     def target(self, session: AwsSession) -> Target:
+        """Returns the target with which to open this resource."""
         name = self.name
         if self.identity:
             name, _ = session.providers[self.kind].locate(self.identity)

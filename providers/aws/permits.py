@@ -1,4 +1,4 @@
-"""A role's rights as a set of single permits, and the way between such a set and a policy."""
+"""A role's rights as a set of single permits, which converts to and from a policy."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -19,7 +19,7 @@ class Permit(NamedTuple):
     condition: Condition = frozenset()
 
     def covers(self, other: "Permit") -> bool:
-        """Whether it is sure to allow all that the other does."""
+        """Says whether this permit is sure to allow all that the other does."""
         return (
             self.action == other.action
             and _includes(self.resource, other.resource)
@@ -43,7 +43,10 @@ def _includes(pattern: str, other: str) -> bool:
 
 
 def through_service(actions: Iterable[str], key_arn: str, endpoint: str) -> Iterator[Permit]:
-    """Allows a key's use only when the service asks for it, so the key is no use by itself."""
+    """Returns permits on a key that hold only for calls which come through one service.
+
+    The pod then cannot use the key directly.
+    """
     key, tests = Arn.parse(key_arn), {("StringEquals", "kms:ViaService", endpoint)}
     if key.name.startswith("alias/"):  # IAM matches a key only by its ID.
         tests.add(("ForAnyValue:StringEquals", "kms:ResourceAliases", key.name))
@@ -52,7 +55,10 @@ def through_service(actions: Iterable[str], key_arn: str, endpoint: str) -> Iter
 
 
 def policy_of(permits: Iterable[Permit]) -> Json:
-    """A short policy that allows exactly these. Resources with equal rights share a statement."""
+    """Returns a short policy that allows exactly these permits.
+
+    Resources with equal rights share a statement.
+    """
     actions: dict[tuple[str, Condition], set[str]] = {}
     for permit in permits:
         actions.setdefault((permit.resource, permit.condition), set()).add(permit.action)
@@ -70,7 +76,7 @@ def policy_of(permits: Iterable[Permit]) -> Json:
 
 
 def permits_in(policy: Json) -> set[Permit]:
-    """Undoes `policy_of`. A statement of any other shape is left out."""
+    """Returns the permits in a policy that `policy_of` made. Other statements are left out."""
     found: set[Permit] = set()
     for statement in parse(policy):
         if statement.allows and all(len(test.values) == 1 for test in statement.conditions):

@@ -30,6 +30,8 @@ class Hops:
 
 @dataclass(frozen=True)
 class Probe:
+    """Uploads to a bucket, waits for the event in a queue, and changes the bucket by hand."""
+
     session: AwsSession
     region: str
     bucket: str
@@ -63,7 +65,7 @@ class Probe:
         await self._s3("PutObject", Key=self.object_key, Body=b"")
 
     async def arrival(self) -> Hops | None:
-        """Waits a second for the upload's event. S3's test event does not count."""
+        """Waits a second for the upload's event, and returns its timings if it has come."""
         answer = await self.session.call(
             "sqs",
             self.region,
@@ -105,6 +107,7 @@ class Probe:
         return Hops(max(0, published - uploaded), max(0, queued - published))
 
     async def tamper(self) -> None:
+        """Changes the bucket's CORS rules behind the controller's back, for it to put right."""
         await self._s3("PutBucketCors", CORSConfiguration=_CORS)
 
     async def is_tampered(self) -> bool:

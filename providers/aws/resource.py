@@ -57,7 +57,7 @@ class AwsResource(Provider, ABC):
 
     @classmethod
     def more_statements(cls, actions: set[str], scope: PolicyScope) -> Iterable[Json]:
-        """Allows the kind's actions on resources that an option names outside the scope."""
+        """Returns more statements for `iam-policy`, on resources outside the scope's names."""
         return ()
 
     @classmethod
@@ -94,7 +94,7 @@ class AwsResource(Provider, ABC):
     async def call(self, operation: str, /, **parameters: Any) -> Json:
         return await self.session.call(self.service, self.target.region, operation, **parameters)
 
-    def once(self, name: str, read: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
+    def read_once(self, name: str, read: Callable[[], Awaitable[T]]) -> asyncio.Future[T]:
         """Starts a read unless one of this name is remembered, and returns its result."""
         if name not in self._reads:
             self._reads[name] = asyncio.ensure_future(read())
@@ -102,7 +102,7 @@ class AwsResource(Provider, ABC):
 
     def call_once(self, name: str, operation: str, /, **parameters: Any) -> asyncio.Future[Json]:
         """Does what `read_once` does, for a read that is a single call."""
-        return self.once(name, lambda: self.call(operation, **parameters))
+        return self.read_once(name, lambda: self.call(operation, **parameters))
 
     def forget(self, *names: str) -> None:
         """Drops the remembered reads of these names, or all of them if none is given."""
@@ -143,15 +143,17 @@ class AwsResource(Provider, ABC):
         return replace(first, settings=values, errors=errors, grants=self.granted(values))
 
     def probably_exists(self) -> bool:
+        """Says whether to read the settings alongside the tags, before it is known to exist."""
         return self.target.known_arn is not None
 
     async def _find(self) -> Observed | None:
         try:
-            return await self.once(TAGS, self.find)
+            return await self.read_once(TAGS, self.find)
         except Absent:
             return None
 
     def created(self, arn: str, url: str | None = None) -> Observed:
+        """Remembers where a create has put the resource, and returns what `create` must return."""
         self.target = replace(self.target, known_arn=arn, known_url=url)
         return Observed(arn, self.target.region, url=url)
 

@@ -61,7 +61,7 @@ class Quotas:
     shared_by: Mapping[tuple[str, ...], int] = field(default_factory=dict)
     """AWS's documented quotas, each under the operations that count against it together."""
     ceiling: int = 1000
-    """For all calls together. Throttles lower it."""
+    """The most calls of all operations together. Throttles lower it."""
     policy_bytes: int | None = None
     policy_statements: int | None = None
     """The documented size of a resource's policy. It serves only to explain a refusal."""
@@ -93,7 +93,7 @@ class Rights:
 
 @dataclass(frozen=True)
 class Delivery:
-    """One service's way into another, which the receiver's policy must admit.
+    """One way in which a service sends to another, which the receiver's policy must admit.
 
     All its senders share one statement, since AWS caps the number of statements.
     """
@@ -116,14 +116,17 @@ class Delivery:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Service:
-    """The fields that have no default are those where a guess would fail in silence."""
+    """All that the shared code knows about one AWS service.
+
+    A field has no default where a wrong guess would fail in silence.
+    """
 
     name: str
     """As botocore, ARNs and IAM actions spell it."""
     reads: Collection[str]
     """The operations that change nothing. Any other is a write: fenced, and never repeated."""
     errors: tuple[ErrorRule, ...]
-    """The first that matches decides. `errors.py` has the codes that all services share."""
+    """The first rule that matches decides. `errors.py` has the codes that all services share."""
     quotas: Quotas
     rights: Rights | None
     """None for a service that has no kind of its own."""
@@ -150,11 +153,11 @@ class Service:
         return arn.name.removeprefix(self.arns.prefix)
 
     def arns_in(self, scope: PolicyScope) -> set[str]:
-        """Patterns for the resources that a policy covers."""
+        """Returns ARN patterns for the resources that a policy covers."""
         return {str(self.arn(target)) for target in scope.targets()}
 
     def names_in(self, fields: Json, *keys: str) -> list[str]:
-        """Yields the resource names in those of a change event's fields that hold an ARN."""
+        """Returns the resource names in those of a change event's fields that hold an ARN."""
         texts = (str(fields.get(key)) for key in keys)
         return [self.name_in(Arn.parse(text)) for text in texts if text.startswith("arn:")]
 

@@ -11,7 +11,7 @@ def contains_action(outer: str, inner: str) -> bool:
 
 
 def contains_resource(outer: str, inner: str) -> bool:
-    """Compares two values of `Resource` part by part, as IAM matches an ARN."""
+    """Says whether one `Resource` covers another. As in IAM, ARNs are matched part by part."""
     if outer == "*":
         return True
     outer_parts, inner_parts = outer.split(":", 5), inner.split(":", 5)

@@ -31,9 +31,11 @@ _RANGE = "write it as ['>', 0], or as ['>', 0, '<=', 10] with the lower bound fi
 
 @dataclass(frozen=True)
 class Problem:
+    """One reason for which SNS refuses a filter policy."""
+
     path: Path
     reason: str
-    """In SNS's words."""
+    """The refusal in SNS's own words."""
     cure: str
     """A sentence about the value at `path` that says what to do."""
     may_be_eased: bool = False
@@ -117,9 +119,9 @@ def _combinations(policy: Mapping[str, Any], depth: int = 1) -> int:
 
 
 def problems(policy: Mapping[str, Any]) -> list[Problem]:
-    """Yields what SNS refuses in a policy, whatever its scope."""
+    """Returns what SNS refuses in a policy, whatever its scope."""
     leaves = list(_leaves(policy))
-    if found := [problem for leaf in leaves for problem in _of_leaf(*leaf)]:
+    if found := [problem for leaf in leaves for problem in _problems_in_leaf(*leaf)]:
         return found
     keys = max(len(policy), sum("$or" not in path for path, _ in leaves))
     if keys > MOST_KEYS:
@@ -131,7 +133,7 @@ def problems(policy: Mapping[str, Any]) -> list[Problem]:
     return []
 
 
-def _of_leaf(path: Path, tests: Any) -> Iterator[Problem]:
+def _problems_in_leaf(path: Path, tests: Any) -> Iterator[Problem]:
     if tests in ([], {}):
         reason = f"Empty {'arrays' if tests == [] else 'objects'} are not allowed"
         yield Problem(path, reason, "is empty: list what to match, or remove the key")
@@ -140,11 +142,11 @@ def _of_leaf(path: Path, tests: Any) -> Iterator[Problem]:
         yield Problem(path, reason, "must be a list of what to match: put it in [ ]")
     else:
         for index, test in enumerate(tests):
-            if problem := _of_test((*path, index), test):
+            if problem := _problem_in_test((*path, index), test):
                 yield problem
 
 
-def _of_test(path: Path, test: Any) -> Problem | None:
+def _problem_in_test(path: Path, test: Any) -> Problem | None:
     if isinstance(test, list):
         reason = "Match value must be String, number, true, false, or null"
         return Problem(path, reason, "is a list in a list: move its items up")
@@ -156,7 +158,7 @@ def _of_test(path: Path, test: Any) -> Problem | None:
     [(name, operand)] = test.items()
     path = (*path, name)
     if name == "anything-but":
-        return _of_negation(path, operand)
+        return _problem_in_negation(path, operand)
     if name == "numeric":
         fault = _fault_in_range(operand)
         return Problem(path, fault, f"is no numeric range: {_RANGE}") if fault else None
@@ -164,12 +166,12 @@ def _of_test(path: Path, test: Any) -> Problem | None:
         reason = "exists match pattern must be either true or false."
         return None if isinstance(operand, bool) else Problem(path, reason, "must be true or false")
     if name in _ON_TEXT:
-        return _of_text(path, name, operand)
+        return _problem_in_text_test(path, name, operand)
     cure = f"is no operator of SNS: use one of {', '.join(_OPERATORS)}"
     return Problem(path, f"Unrecognized match type {name}", cure, True)
 
 
-def _of_text(path: Path, name: str, operand: Any) -> Problem | None:
+def _problem_in_text_test(path: Path, name: str, operand: Any) -> Problem | None:
     if not isinstance(operand, str):
         reason = f"{name.replace('cidr', 'prefix')} match pattern must be a string"
         return Problem(path, reason, "must be one string: put it in quotes")
@@ -183,11 +185,11 @@ def _of_text(path: Path, name: str, operand: Any) -> Problem | None:
     return None
 
 
-def _of_negation(path: Path, operand: Any) -> Problem | None:
+def _problem_in_negation(path: Path, operand: Any) -> Problem | None:
     if isinstance(operand, dict) and len(operand) == 1:
         [(name, inner)] = operand.items()
         if name in _NEGATABLE:
-            return _of_text((*path, name), name, inner)
+            return _problem_in_text_test((*path, name), name, inner)
         cure = f"cannot be negated: use one of {', '.join(_NEGATABLE)}"
         return Problem((*path, name), f"Unsupported anything-but pattern: {name}", cure, True)
     values = operand if isinstance(operand, list) else [operand]
@@ -232,6 +234,7 @@ def _fault_in_range(terms: Any) -> str | None:
 
 
 def fields_of(document: Mapping[str, Any]) -> Fields:
+    """Flattens a message's JSON into the shape that `matches` takes."""
     fields: dict[str, list[Any]] = {}
     pending = list(document.items())
     while pending:

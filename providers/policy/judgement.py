@@ -39,13 +39,15 @@ _ABOUT: dict[str, tuple[type[Fact], ...]] = {
 
 @dataclass(frozen=True)
 class Breach:
+    """One way in which a field breaks one of an Account's rules."""
+
     rule: str
     path: Path
     what: str
-    """It completes a sentence whose subject is the field."""
+    """What is wrong, as the rest of a sentence whose subject is the field."""
     cure: str
     is_sure: bool = True
-    """If not, it rests on something unknown, which a caller without a cluster may only lack."""
+    """False if it rests on something unknown, which a command without a cluster cannot look up."""
 
     @property
     def field(self) -> str:
@@ -62,7 +64,7 @@ class Neighbour:
     """Empty if it is sure to be the same account, and None if it is unknown."""
     region: str
     owns: bool
-    """If not, it only observes the resource."""
+    """False if the object only observes the resource."""
     allowed_namespaces: Iterable[str] = ()
 
 
@@ -91,12 +93,12 @@ class Judge:
     account: str
     account_spec: Json
     rules: Json
-    """Those that the Account lists. Only they are checked against what AWS holds."""
+    """The rules that the Account lists. Only they are checked against what AWS holds."""
     provider: type[Provider]
     namespace: str
     account_id: str
     region: str
-    """Both are empty where they are unknown."""
+    """The resource's region. It and `account_id` are empty where they are unknown."""
     neighbours: Neighbours
 
     @property
@@ -104,7 +106,7 @@ class Judge:
         return self.provider.kind
 
     def _is_implied(self, rule: str) -> bool:
-        """Returns whether a rule holds only by default. Nothing then softens it."""
+        """Says whether a rule holds only by default. Neither `Warn` nor an exemption softens it."""
         return rule == _ON_BY_DEFAULT and rule not in self.account_spec.get("rules", {})
 
     def refuses(self, breach: Breach) -> bool:
@@ -122,12 +124,14 @@ class Judge:
         }
 
     def say(self, breach: Breach, in_aws: bool = False) -> str:
+        """Returns the whole message for a breach: the rule, the field, the fault and the cure."""
         where = f"in AWS, {spell(breach.path).removeprefix('spec.')}" if in_aws else None
         return (
             f"{self.forbids(breach)}: {where or spell(breach.path)} {breach.what}. {breach.cure}."
         )
 
     def forbids(self, breach: Breach) -> str:
+        """Returns the start of a breach's message, which names the rule and the Account."""
         return f"Rule {breach.rule} of Account {self.account} is broken"
 
     def of_spec(self, spec: Json, tags: Mapping[str, str]) -> list[Breach]:
@@ -141,7 +145,7 @@ class Judge:
         fields = () if self.kind.derivation else self.kind.references
         for reference in find_references(fields, spec, self.namespace):
             if neighbour := self.neighbours.referred_to(reference):
-                found += self._place(reference.path, neighbour.account_id, neighbour.region)
+                found += self._judge_place(reference.path, neighbour.account_id, neighbour.region)
         return found + [breach for breach in self.of_tags(tags) if breach.path[1] in tags]
 
     def of_omissions(self, spec: Json, tags: Mapping[str, str]) -> list[Breach]:
@@ -155,7 +159,7 @@ class Judge:
         connection = Connects.of_kind(self.provider)
         found = self.of_facts(connection.exposure_of_ends(spec)) if connection else []
         if "region" in self.kind.spec.model_fields:
-            found += self._region(("region",), self.region, "is")
+            found += self._judge_region(("region",), self.region, "is")
         return found
 
     def of_settings(self, values: Json) -> list[Breach]:
@@ -170,6 +174,7 @@ class Judge:
         ]
 
     def of_facts(self, facts: Iterable[Fact]) -> list[Breach]:
+        """Returns the breaches that these facts amount to, of the rules that are in force."""
         found = (breach for fact in facts for breach in self._judge(fact))
         binding = (
             breach for breach in found if breach.rule in self.rules or self._is_implied(breach.rule)
@@ -188,12 +193,14 @@ class Judge:
             case AdmitsUnknown(path, whom, cure):
                 yield Breach("trustedAccounts", path, f"admits {whom}", cure)
             case AdmitsAccount(path, account_id):
-                yield from self._account(path, account_id, "admits")
+                yield from self._judge_account(path, account_id, "admits")
             case Names():
-                yield from self._resource(fact)
+                yield from self._judge_resource(fact)
             case Delivers(path, protocol, leaves_aws):
                 if protocol not in (allowed := rules.get("subscriptionProtocols", ())):
-                    yield Breach("subscriptionProtocols", path, f"is {protocol}", _choose(allowed))
+                    yield Breach(
+                        "subscriptionProtocols", path, f"is {protocol}", _use_one_of(allowed)
+                    )
                     if leaves_aws:
                         what = f"is {protocol}, which delivers outside every AWS account"
                         cure = "Ask the Account's owner to list it in subscriptionProtocols"
@@ -210,7 +217,7 @@ class Judge:
                     cure = f"Lock for at most {most:,}"
                     yield Breach("maxObjectLockDays", path, f"locks for {days:,} days", cure)
 
-    def _account(self, path: Path, account_id: str | None, verb: str) -> Iterator[Breach]:
+    def _judge_account(self, path: Path, account_id: str | None, verb: str) -> Iterator[Breach]:
         trusted = self.rules.get("trustedAccounts")
         if trusted is None or account_id in ("", self.account_id, *trusted):
             return
@@ -222,24 +229,24 @@ class Judge:
             what = f"{verb} account {account_id}"
             yield Breach("trustedAccounts", path, what, cure, is_sure=bool(self.account_id))
 
-    def _region(self, path: Path, region: str, verb: str) -> Iterator[Breach]:
+    def _judge_region(self, path: Path, region: str, verb: str) -> Iterator[Breach]:
         if region and region not in (allowed := self.rules.get("regions", [region])):
-            yield Breach("regions", path, f"{verb} {region}", _choose(allowed))
+            yield Breach("regions", path, f"{verb} {region}", _use_one_of(allowed))
 
-    def _place(self, path: Path, account_id: str | None, region: str) -> Iterator[Breach]:
-        yield from self._account(path, account_id, "reaches into")
-        yield from self._region(path, region, "reaches into")
+    def _judge_place(self, path: Path, account_id: str | None, region: str) -> Iterator[Breach]:
+        yield from self._judge_account(path, account_id, "reaches into")
+        yield from self._judge_region(path, region, "reaches into")
 
-    def _resource(self, fact: Names) -> Iterator[Breach]:
+    def _judge_resource(self, fact: Names) -> Iterator[Breach]:
         known = [
-            other for other in self.neighbours.standing_for(fact) if self._is_there(other, fact)
+            other for other in self.neighbours.standing_for(fact) if self._is_meant(other, fact)
         ]
         # A read has shown where a neighbour's resource is, which the spec could only claim.
         account_id = next((n.account_id for n in known if n.account_id), fact.account_id)
         if account_id is None and any(other.account_id == "" for other in known):
             account_id = ""
         region = fact.region or next((other.region for other in known), "")
-        yield from self._place(fact.path, account_id, region)
+        yield from self._judge_place(fact.path, account_id, region)
 
         def refuses(owner: Neighbour) -> bool:
             patterns = (owner.namespace, *owner.allowed_namespaces)
@@ -256,7 +263,7 @@ class Judge:
         ):
             yield replace(breach, is_sure=not fact.may_be_shared)
 
-    def _is_there(self, neighbour: Neighbour, fact: Names) -> bool:
+    def _is_meant(self, neighbour: Neighbour, fact: Names) -> bool:
         """Says whether the neighbour's resource is the one that is meant, and no namesake."""
         if fact.is_global:
             return True
@@ -269,5 +276,5 @@ class Judge:
         )
 
 
-def _choose(allowed: Iterable[str]) -> str:
+def _use_one_of(allowed: Iterable[str]) -> str:
     return f"Use {' or '.join(allowed)}" if allowed else "The Account allows none"

@@ -41,13 +41,15 @@ class Channel(NamedTuple):
 class _ChannelState:
     def __init__(self, service: str) -> None:
         self.limiter = Limiter(declared(service).quotas)
-        self.places = asyncio.Semaphore(CALLS_A_CHANNEL)
+        self.slots = asyncio.Semaphore(CALLS_A_CHANNEL)
         self.clients: dict[ReadOnlyCredentials, tuple[Any, float]] = {}
         """A client for each set of keys, with when it was last used."""
         self.lock = threading.Lock()
 
 
 class Clients:
+    """Keeps botocore's clients, and the threads and rate limits that their calls go through."""
+
     def __init__(self, user_agent: str, on_call: CallObserver) -> None:
         self._on_call = on_call
         self._config = Config(
@@ -99,10 +101,10 @@ class Clients:
             return answer
 
         await state.limiter.admit(operation, background)
-        await state.places.acquire()
+        await state.slots.acquire()
         started = time.monotonic()
         try:
-            answer = await self._run_in_place(state.places, send)
+            answer = await self._run_in_slot(state.slots, send)
         except FAILURES as cause:
             error = classify(service, operation, cause, secret)
             self._on_call(service, operation, error.code or "Error", time.monotonic() - started)
@@ -148,13 +150,16 @@ class Clients:
             self._channels[channel] = _ChannelState(channel.service)
         return self._channels[channel]
 
-    async def _run_in_place(self, places: asyncio.Semaphore, work: Callable[[], T]) -> T:
-        """Frees the place when the thread is done, which a caller who gave up does not wait for."""
+    async def _run_in_slot(self, slots: asyncio.Semaphore, work: Callable[[], T]) -> T:
+        """Runs work on a thread, and frees its slot once the thread is done.
+
+        The slot stays taken if the caller gives up first, since the thread cannot be stopped.
+        """
         loop = asyncio.get_running_loop()
 
         def free(_: object) -> None:
             with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(places.release)
+                loop.call_soon_threadsafe(slots.release)
 
         running = self._threads.submit(work)
         running.add_done_callback(free)

@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class JointRead:
-    """Runs one read at a time. All who ask meanwhile share the next one, and its error too.
+    """A read that callers share: all who ask while one runs get the next one's answer or error.
 
     So each caller gets an answer to a read that began after it asked, as if it had read alone.
     """

@@ -12,7 +12,7 @@ _RESERVED_SHARE, _RESERVED_CALLS = 0.1, 2  # Background work leaves the larger o
 
 
 class RateLimit:
-    """At most `rate` calls in any second. A throttle cuts the rate, and calm restores it."""
+    """Allows at most `rate` calls in any second. A throttle cuts the rate, and time restores it."""
 
     def __init__(self, ceiling: int, clock: Callable[[], float]) -> None:
         self._ceiling, self._clock = ceiling, clock

@@ -42,7 +42,7 @@ class AwsSession:
     """The account whose channels carry the calls, if they are made for another's sake."""
     metrics: MetricReader = field(default_factory=MetricReader, kw_only=True)
     joint_reads: dict[Hashable, JointRead] = field(default_factory=dict, kw_only=True)
-    """All sessions with the same credentials have the same table."""
+    """The reads behind `jointly`, by key. All sessions with the same credentials share them."""
 
     def open(self, kind: str, target: Target) -> Resource:
         resource: Resource = self.providers[kind](self, target)
@@ -64,11 +64,11 @@ class AwsSession:
         return False
 
     async def shared(self, key: Hashable, read: Callable[[], Awaitable[T]]) -> T:
-        """Returns what `read` gives. A session that shares reads does it once for each key."""
+        """Returns the result of `read`. A command's session runs it only once for each key."""
         return await read()
 
     async def jointly(self, key: Hashable, read: Callable[[], Awaitable[T]]) -> T:
-        """Returns what `read` gives, from one fresh read for all the passes that ask together."""
+        """Returns the result of one fresh `read`, made for all the passes that ask together."""
         # An edit does not wait for a drift check's read, which gives way to other calls.
         joint = self.joint_reads.setdefault((key, self.caller.background), JointRead())
         return await joint.get(read)
@@ -128,15 +128,15 @@ class AwsSession:
             )
         except ProviderError as error:
             if error.code in UNKNOWN_KEYS:
-                await self._rule_out_the_region(
+                await self._raise_if_region_is_disabled(
                     service, region, login, f"{operation}: {error.code}"
                 )
             if error.code in BAD_CREDENTIALS:
                 self.identity.refused(login)
             raise
 
-    async def _rule_out_the_region(
-        self, service: str, region: str, login: Login, said: str
+    async def _raise_if_region_is_disabled(
+        self, service: str, region: str, login: Login, prefix: str
     ) -> None:
         """Raises if keys were refused only because the account has not enabled a region.
 
@@ -159,7 +159,7 @@ class AwsSession:
         else:
             return
         if login.is_accepted and await login.is_accepted():
-            raise Permanent(Stalled.UNSUPPORTED, f"{said}: {problem}")
+            raise Permanent(Stalled.UNSUPPORTED, f"{prefix}: {problem}")
 
     async def pages(
         self, service: str, region: str, operation: str, items: str, /, **parameters: Any

@@ -26,6 +26,7 @@ async def _read(session: AwsSession, region: str, metric: Metric, window: Window
 
 
 async def latest(session: AwsSession, region: str, metric: Metric, window: Window) -> float:
+    """Returns the metric's newest value."""
     points = await _read(session, region, metric, replace(window, start=window.end - LAG_SECONDS))
     return points[max(points)]
 
@@ -33,7 +34,10 @@ async def latest(session: AwsSession, region: str, metric: Metric, window: Windo
 async def total(
     session: AwsSession, region: str, metric: Metric, window: Window
 ) -> tuple[float, Points]:
-    """Returns the sum over the window, with what came too late for the last one, and a cursor."""
+    """Returns the metric's sum over the window, and the cursor for the next window.
+
+    The sum includes what arrived too late to be counted in the last window.
+    """
     points, counted = await _read(session, region, metric, window), window.cursor or {}
     return sum(
         value if at + PERIOD_SECONDS > window.start else max(0, value - counted.get(at, 0))

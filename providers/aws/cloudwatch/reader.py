@@ -56,7 +56,7 @@ class _Region:
     asked: dict[Metric, Window] = field(default_factory=dict)
     """The last request for each metric that has not been read ahead since."""
     answers: dict[Metric, _Answer] = field(default_factory=dict)
-    """Each is used once."""
+    """The answers that were read ahead. Each is used once."""
 
 
 def _ahead(window: Window) -> float:
@@ -67,7 +67,7 @@ def _ahead(window: Window) -> float:
 class MetricReader:
     """Reads CloudWatch metrics in batches.
 
-    For one set of credentials, since another may be denied what these are allowed.
+    Each set of credentials has its own reader, since one may be denied what another is allowed.
     """
 
     def __init__(self) -> None:
@@ -99,9 +99,11 @@ class MetricReader:
         return {at: v for at, v in answer.points.items() if at + PERIOD_SECONDS > window.start}
 
     def _batch(self, state: _Region, metric: Metric, window: Window) -> dict[Metric, Window]:
+        """Returns the metrics for one call: this one, those that wait, and those soon due."""
         now = window.end
         state.answers = {m: a for m, a in state.answers.items() if now - a.end < PERIOD_SECONDS}
         due = {m: w for m, w in state.asked.items() if w.end + w.interval - _ahead(w) <= now}
+        # Those that wait go first, and their own window wins over one that is only due.
         others = ((m, w) for m, w in (state.waiting | due | state.waiting).items() if m != metric)
         batch = dict([(metric, window), *others][:MOST_METRICS])
         for wanted in batch:  # So a deleted object's metric is read once more, and then forgotten.

@@ -33,6 +33,7 @@ class Place(NamedTuple):
         return "/".join(self)
 
     def taken(self, role_arn: str) -> Permanent:
+        """Returns the error for a place that has someone else's association."""
         return Permanent(
             Stalled.ALREADY_EXISTS,
             f"ServiceAccount {self.service_account} already has a Pod Identity association, with "
@@ -42,11 +43,13 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True)
 class Associations:
+    """Reads and changes the associations that Setpoint makes for one role."""
+
     session: AwsSession
     role_name: str
 
     async def find(self, place: Place) -> Json | None:
-        """The association in this place, whoever made it."""
+        """Returns the association in this place, whoever made it."""
         where = {"namespace": place.namespace, "serviceAccount": place.service_account}
         with suppress(Absent):  # The cluster is gone, or the association has just been deleted.
             listed = await self._call(place, "ListPodIdentityAssociations", **where)
@@ -89,13 +92,15 @@ class Associations:
                 raise
 
     async def unbind(self, place: Place) -> bool:
-        """Deletes the place's association if it is ours. False if reads show none at all."""
+        """Deletes the place's association if it is ours, and says whether it had one at all."""
         if (found := await self.find(place)) and self.is_ours(found):
             await self._delete(place, found)
         return found is not None
 
     async def _create(self, place: Place, role: Json) -> None:
-        """A repeated create has the same token, so after a lost reply it succeeds.
+        """Creates the association.
+
+        A repeated create has the same token, so after a lost reply it succeeds.
 
         EKS may also answer that token with an association that has since been deleted. The next
         token then follows from the answer. If it only looks deleted because reads lag, the second

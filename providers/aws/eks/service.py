@@ -33,7 +33,10 @@ _ERRORS = (
 
 
 def _statements(actions: set[str], scope: PolicyScope) -> Iterator[Json]:
-    """The cluster may be in any region, whichever the resources are in."""
+    """Yields the statements of the controller's policy for EKS.
+
+    They name no region, since the cluster need not be in that of the resources.
+    """
     places = [f"arn:{scope.partition}:eks:*:{account}" for account in scope.accounts or ["*"]]
     arns = [
         f"{place}:{kind}/*" for place in places for kind in ("cluster", "podidentityassociation")

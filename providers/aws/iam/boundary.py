@@ -18,7 +18,7 @@ from setpoint.providers.state import Arn
 
 def boundary_policy(scope: PolicyScope, grantable: Iterable[Json] = ()) -> Json:
     """Allows all that an Access can ask for in the scope or in `grantable`, and nothing else."""
-    return policy_of([*_for_verbs(scope), *_for_grantable(grantable, scope)])
+    return policy_of([*_permits_of_verbs(scope), *_permits_of_grantable(grantable, scope)])
 
 
 def lacking_actions(boundary: Json, grantable: Iterable[Json]) -> list[str]:
@@ -26,7 +26,7 @@ def lacking_actions(boundary: Json, grantable: Iterable[Json]) -> list[str]:
     statements = parse(boundary)
     allowing = [statement for statement in statements if statement.allows]
     denying = [s for s in statements if s.denies and s.resources == ("*",) and not s.conditions]
-    wanted = (*_for_verbs(PolicyScope()), *_for_grantable(grantable, PolicyScope()))
+    wanted = (*_permits_of_verbs(PolicyScope()), *_permits_of_grantable(grantable, PolicyScope()))
     return sorted(
         action
         for action in {permit.action for permit in wanted}
@@ -41,7 +41,7 @@ def _is_about(statement: Statement, action: str) -> bool:
     return any(contains_action(pattern, action) for pattern in statement.actions)
 
 
-def _for_verbs(scope: PolicyScope) -> Iterator[Permit]:
+def _permits_of_verbs(scope: PolicyScope) -> Iterator[Permit]:
     for name, provider in PROVIDERS.items():
         if scope.kinds and name not in scope.kinds:
             continue
@@ -58,7 +58,7 @@ def _for_verbs(scope: PolicyScope) -> Iterator[Permit]:
                 yield from (Permit(action, keys) for action in (*verb.on_key, *verb.on_earlier_key))
 
 
-def _for_grantable(grantable: Iterable[Json], scope: PolicyScope) -> Iterator[Permit]:
+def _permits_of_grantable(grantable: Iterable[Json], scope: PolicyScope) -> Iterator[Permit]:
     for offer in grantable:
         actions = [a for a in offer["actions"] if a.partition(":")[0] not in NEVER_GRANTED]
         for target in scope.targets():

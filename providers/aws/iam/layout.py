@@ -39,7 +39,10 @@ def spread(policy: Json, present: Mapping[int, Json]) -> tuple[dict[int, Json], 
 
 
 def joined(documents: Mapping[int, Json]) -> Json:
-    """Undoes `spread`. What Setpoint would not have written is kept apart, and shows as drift."""
+    """Returns the one policy that these documents amount to, as it was before `spread`.
+
+    A document that Setpoint would not have written is appended as it is, so it shows as drift.
+    """
     if documents.keys() <= {INLINE}:
         return documents.get(INLINE, {})
     whole = policy_of(chain.from_iterable(map(permits_in, documents.values())))

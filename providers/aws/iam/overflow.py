@@ -19,11 +19,15 @@ from setpoint.providers.state import Arn, Target
 if TYPE_CHECKING:
     from setpoint.providers.aws.iam.role import Role
 
-_OUTDATES, _ATTACHED = "allow", "policyARNs"  # The settings whose reads a write outdates.
+# The settings whose reads a write here outdates.
+_OWN_POLICIES, _ATTACHED_POLICIES = "allow", "policyARNs"
 
 
 def attachment(target: Target, path: str) -> str:
-    """Returns the start of their ARNs, which status records before the first of them is made."""
+    """Returns the start of the ARNs of a role's overflow policies.
+
+    Status records it before the first of them is made.
+    """
     name = f"policy{path}{target.name}{OVERFLOW_SUFFIX}"
     return str(Arn(target.partition, "iam", "", target.account_id, name))
 
@@ -33,6 +37,8 @@ def is_attachment(text: str) -> bool:
 
 
 class Stored(NamedTuple):
+    """One overflow policy, as IAM has it."""
+
     arn: str
     document: Json
     is_attached: bool
@@ -46,10 +52,10 @@ class OverflowPolicies:
         return any(arn.endswith(f"/{self.role.target.name}{OVERFLOW_SUFFIX}{n}") for n in OVERFLOW)
 
     async def read(self) -> dict[int, Stored]:
-        """Returns them by number: the attached ones, and any that a write cut short has left."""
+        """Returns the policies by number: those attached, and any that a cut-off write has left."""
         attached = []
         with suppress(Absent):  # They outlive a role that someone has deleted.
-            attached = await self.role.attached()
+            attached = await self.role.attached_policies()
         recorded = filter(is_attachment, self.role.target.attachments)
         arns = {f"{start}{number}" for start in recorded for number in OVERFLOW}
         found = {}
@@ -68,32 +74,34 @@ class OverflowPolicies:
         return found
 
     async def put(self, number: int, document: Json, stored: Stored | None) -> None:
-        """Creates or replaces one, and attaches it."""
+        """Creates or replaces one policy, and attaches it."""
         text = to_text(document)
         if stored:
             arn = stored.arn
             await self._drop_old_versions(arn)  # IAM keeps five at most.
             version = {"PolicyArn": arn, "PolicyDocument": text, "SetAsDefault": True}
-            await self.role.change(_OUTDATES, "CreatePolicyVersion", **version)
+            await self.role.change(_OWN_POLICIES, "CreatePolicyVersion", **version)
         else:
-            path = (await self.role.described())["Path"]
+            path = (await self.role.get_role())["Path"]
             arn = f"{attachment(self.role.target, path)}{number}"
             policy = {"PolicyName": arn.rpartition("/")[2], "Path": path, "PolicyDocument": text}
-            await self.role.change(_OUTDATES, "CreatePolicy", **policy)
+            await self.role.change(_OWN_POLICIES, "CreatePolicy", **policy)
         if not (stored and stored.is_attached):
-            await self.role.alter(_ATTACHED, "AttachRolePolicy", PolicyArn=arn)
+            await self.role.change_role(_ATTACHED_POLICIES, "AttachRolePolicy", PolicyArn=arn)
 
     async def delete(self, stored: Stored) -> None:
         if stored.is_attached:
             with suppress(Absent):
-                await self.role.alter(_ATTACHED, "DetachRolePolicy", PolicyArn=stored.arn)
+                await self.role.change_role(
+                    _ATTACHED_POLICIES, "DetachRolePolicy", PolicyArn=stored.arn
+                )
         with suppress(Absent):
             await self._drop_old_versions(stored.arn)
-            await self.role.change(_OUTDATES, "DeletePolicy", PolicyArn=stored.arn)
+            await self.role.change(_OWN_POLICIES, "DeletePolicy", PolicyArn=stored.arn)
 
     async def _drop_old_versions(self, arn: str) -> None:
         for version in (await self.role.call("ListPolicyVersions", PolicyArn=arn))["Versions"]:
             if not version["IsDefaultVersion"]:
                 with suppress(Absent):
                     old = {"PolicyArn": arn, "VersionId": version["VersionId"]}
-                    await self.role.change(_OUTDATES, "DeletePolicyVersion", **old)
+                    await self.role.change(_OWN_POLICIES, "DeletePolicyVersion", **old)

@@ -31,7 +31,10 @@ def held_in(settings: Mapping[str, Any]) -> set[Permit]:
 
 
 def target_of(permit: Permit) -> str | None:
-    """Returns the resource that a permit is for. A key that a service uses is no target."""
+    """Returns the ARN of the resource that a permit is for, or None if it is for no single one.
+
+    A key that only a service may use counts as none.
+    """
     is_bucket = permit.action.startswith("s3:")
     arn = permit.resource.partition("/")[0] if is_bucket else permit.resource
     is_plain = arn.count(":") >= 5 and not set(arn) & set("*?$")
@@ -41,7 +44,7 @@ def target_of(permit: Permit) -> str | None:
 def without(
     permits: set[Permit], lost: Iterable[Referent], kept: Iterable[Referent], account_id: str
 ) -> set[Permit]:
-    """Leaves out all on the lost resources, but for what other entries keep there."""
+    """Returns the permits without those on lost resources, unless another entry keeps them."""
     arns = _reached(lost)
     spared = {permit for referent in kept for permit in _kept(referent, permits, account_id)}
     return {permit for permit in permits if target_of(permit) not in arns} | spared

@@ -16,14 +16,20 @@ from setpoint.providers.aws.iam.derivation import derive_settings
 from setpoint.providers.aws.iam.documents import to_text
 from setpoint.providers.aws.iam.narrowing import narrowed
 from setpoint.providers.aws.iam.overflow import OverflowPolicies, is_attachment
-from setpoint.providers.aws.iam.settings import ATTACHED, BOUNDARY, INLINE, SETTINGS, TRUST
+from setpoint.providers.aws.iam.settings import (
+    ATTACHED_POLICIES,
+    BOUNDARY,
+    OWN_POLICIES,
+    SETTINGS,
+    TRUST,
+)
 from setpoint.providers.aws.listed import Listed
 from setpoint.providers.aws.resource import AwsResource, tag_list, tag_map
 from setpoint.providers.capabilities import HasAttachments
 from setpoint.providers.derived import Derived, Derives, Sources, Withdrawal
 from setpoint.providers.state import TAGS, Contents, Desired, Observed, Target
 
-_DESCRIPTION = "GetRole"
+_GET_ROLE = "GetRole"
 
 
 class Role(AwsResource, Derives, HasAttachments):
@@ -46,7 +52,7 @@ class Role(AwsResource, Derives, HasAttachments):
 
     @classmethod
     async def list_all(cls, session: AwsSession, region: str, prefix: str) -> list[Listed]:
-        """Each role's tags cost a call, so names that Setpoint cannot have made are left out."""
+        """Lists the roles whose names Setpoint could have made, since reading each takes a call."""
         roles = session.pages("iam", region, "ListRoles", "Roles", MaxItems=1000)
         return [
             Listed(ACCESS.name, role["RoleName"], region, arn=role["Arn"])
@@ -60,7 +66,7 @@ class Role(AwsResource, Derives, HasAttachments):
 
     @property
     def places(self) -> list[Place]:
-        """Where it has an association, or may have one."""
+        """The ServiceAccounts for which the role has an association, or may have one."""
         recorded = sorted(self.target.attachments)
         return [Place.parse(text) for text in recorded if not is_attachment(text)]
 
@@ -68,36 +74,39 @@ class Role(AwsResource, Derives, HasAttachments):
     def overflow(self) -> OverflowPolicies:
         return OverflowPolicies(self)
 
-    async def attached(self) -> list[str]:
+    async def attached_policies(self) -> list[str]:
         """Returns the ARNs of its managed policies."""
 
         async def read() -> list[str]:
-            listed = await self.listed("ListAttachedRolePolicies", "AttachedPolicies")
+            listed = await self.list_on_role("ListAttachedRolePolicies", "AttachedPolicies")
             return sorted(policy["PolicyArn"] for policy in listed)
 
-        return list(await self.once(ATTACHED.name, read))
+        return list(await self.read_once(ATTACHED_POLICIES.name, read))
 
-    async def ask(self, operation: str, /, **parameters: Any) -> Json:
+    async def call_on_role(self, operation: str, /, **parameters: Any) -> Json:
         return await self.call(operation, RoleName=self.target.name, **parameters)
 
-    async def listed(self, operation: str, items: str) -> list[Any]:
+    async def list_on_role(self, operation: str, items: str) -> list[Any]:
         region, name = self.target.region, self.target.name
         pages = self.session.pages(self.service, region, operation, items, RoleName=name)
         return [item async for item in pages]
 
-    async def alter(self, outdates: str, operation: str, /, **parameters: Any) -> None:
-        """`outdates` is a setting, or TAGS for anything that GetRole shows."""
+    async def change_role(self, outdates: str, operation: str, /, **parameters: Any) -> None:
+        """Makes a write to the role, and forgets the read that it outdates.
+
+        `outdates` is a setting's name, or TAGS for anything that GetRole shows.
+        """
         try:
             await self.change(outdates, operation, RoleName=self.target.name, **parameters)
         finally:
             if outdates == TAGS:
-                self.forget(_DESCRIPTION)
+                self.forget(_GET_ROLE)
 
-    async def described(self) -> Json:
-        return dict((await self.once(_DESCRIPTION, lambda: self.ask("GetRole")))["Role"])
+    async def get_role(self) -> Json:
+        return dict((await self.read_once(_GET_ROLE, lambda: self.call_on_role("GetRole")))["Role"])
 
     async def find(self) -> Observed:
-        role = await self.described()
+        role = await self.get_role()
         return Observed(role["Arn"], self.target.region, tags=tag_map(role.get("Tags", [])))
 
     async def create(self, desired: Desired, create_settings: Json) -> Observed:
@@ -120,9 +129,9 @@ class Role(AwsResource, Derives, HasAttachments):
         present = (await self.find()).tags.keys() - put.keys() if put else ()
         remove = sorted({*remove, *(key for key in present if key.lower() in folded)})
         if remove:
-            await self.alter(TAGS, "UntagRole", TagKeys=remove)
+            await self.change_role(TAGS, "UntagRole", TagKeys=remove)
         if put:
-            await self.alter(TAGS, "TagRole", Tags=tag_list(put))
+            await self.change_role(TAGS, "TagRole", Tags=tag_list(put))
 
     async def contents(self) -> Contents:
         return Contents()
@@ -136,8 +145,8 @@ class Role(AwsResource, Derives, HasAttachments):
         )
 
     async def delete(self) -> None:
-        """IAM deletes only a role that has no policies."""
-        await INLINE.write(self, {}, {})
-        await ATTACHED.write(self, [], {})
+        """Removes the role's policies, as IAM demands, and then deletes it."""
+        await OWN_POLICIES.write(self, {}, {})
+        await ATTACHED_POLICIES.write(self, [], {})
         with suppress(Absent):
             await self.change(None, "DeleteRole", RoleName=self.target.name)

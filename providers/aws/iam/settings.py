@@ -30,14 +30,15 @@ BOUNDARY, TRUST = "permissionsBoundary", "trustPolicy"
 
 
 class RoleSetting(Verbatim["Role"]):
-    """Its value is derived, and so already in AWS's shape."""
+    """A part of a role. Its value is derived, and so is already in AWS's shape."""
 
     exposes = ()  # The Account's workloadIdentity decides these, and no rule does.
 
     def after(self, new: Any, steps: Mapping[str, Step]) -> tuple[str, ...]:
-        """Nothing widens before the boundary is right, and IAM refuses all while there is none.
+        """Returns the boundary, unless this step only narrows a role that has one.
 
-        Narrowing does not wait for a change from one boundary to another, which may be refused.
+        Nothing may widen before the boundary is right, and IAM refuses every write while there is
+        none. A narrowing must not wait for a change of boundary, which may be refused.
         """
         own, boundary = steps.get(self.name), steps.get(BOUNDARY)
         narrows = own is not None and own.risk is None
@@ -48,7 +49,7 @@ class Path(RoleSetting):
     name, default, in_create = "rolePath", "/", True
 
     async def fetch(self, resource: "Role") -> Any:
-        return (await resource.described())["Path"]
+        return (await resource.get_role())["Path"]
 
     def goal(self, desired: Desired, observed: Mapping[str, Any]) -> Any:
         wanted, found = desired.settings[self.name], observed[self.name]
@@ -69,11 +70,11 @@ class Boundary(RoleSetting):
     actions = ("iam:PutRolePermissionsBoundary",)
 
     async def fetch(self, resource: "Role") -> Any:
-        boundary = (await resource.described()).get("PermissionsBoundary", {})
+        boundary = (await resource.get_role()).get("PermissionsBoundary", {})
         return boundary.get("PermissionsBoundaryArn", "")
 
     async def write(self, resource: "Role", value: Any, written: Mapping[str, Any]) -> None:
-        await resource.alter(TAGS, "PutRolePermissionsBoundary", PermissionsBoundary=value)
+        await resource.change_role(TAGS, "PutRolePermissionsBoundary", PermissionsBoundary=value)
 
     def risk(self, old: Any, new: Any) -> Risk | None:
         return Risk.OPENS_ACCESS if old else None  # The new one may allow more.
@@ -88,10 +89,10 @@ class Trust(RoleSetting):
     actions = ("iam:UpdateAssumeRolePolicy",)
 
     async def fetch(self, resource: "Role") -> Any:
-        return (await resource.described())["AssumeRolePolicyDocument"]
+        return (await resource.get_role())["AssumeRolePolicyDocument"]
 
     async def write(self, resource: "Role", value: Any, written: Mapping[str, Any]) -> None:
-        await resource.alter(TAGS, "UpdateAssumeRolePolicy", PolicyDocument=to_text(value))
+        await resource.change_role(TAGS, "UpdateAssumeRolePolicy", PolicyDocument=to_text(value))
 
     def same(self, goal: Any, observed: Any) -> bool:
         return same_policy(goal, observed)
@@ -101,7 +102,7 @@ class Trust(RoleSetting):
 
 
 class OwnPolicies(RoleSetting):
-    """The value has every inline policy, by its name.
+    """The role's inline policies, by name.
 
     Setpoint's counts as one document, although a long one goes on in overflow policies.
     """
@@ -128,19 +129,22 @@ class OwnPolicies(RoleSetting):
     async def _read(self, resource: "Role") -> tuple[Json, dict[int, overflow.Stored]]:
         async def read_inline() -> Json:
             found = {}
-            for name in await resource.listed("ListRolePolicies", "PolicyNames"):
+            for name in await resource.list_on_role("ListRolePolicies", "PolicyNames"):
                 with suppress(Absent):  # The list may lag behind a deletion.
-                    answer = await resource.ask("GetRolePolicy", PolicyName=name)
+                    answer = await resource.call_on_role("GetRolePolicy", PolicyName=name)
                     found[name] = answer["PolicyDocument"]
             return found
 
         async def read() -> tuple[Json, dict[int, overflow.Stored]]:
             return await read_inline(), await resource.overflow.read()
 
-        return await resource.once(self.name, read)
+        return await resource.read_once(self.name, read)
 
     def goal(self, desired: Desired, observed: Mapping[str, Any]) -> Any:
-        """A policy that is too long is cut to what the role already has, so it still shrinks."""
+        """Returns Setpoint's policy alone.
+
+        One that is too long is cut to what the role already has, so that it still shrinks.
+        """
         policy = desired.settings[self.name].get(POLICY_NAME, {})
         if size_of(policy) > LONGEST_POLICY:
             granted = observed[self.name].get(POLICY_NAME, {})
@@ -148,15 +152,18 @@ class OwnPolicies(RoleSetting):
         return {POLICY_NAME: policy} if policy and size_of(policy) <= LONGEST_POLICY else {}
 
     async def write(self, resource: "Role", value: Any, written: Mapping[str, Any]) -> None:
-        """Attaches new policies last, so that a refusal of one holds up no revocation."""
+        """Writes Setpoint's policy, and deletes the other inline ones.
+
+        New overflow policies go last, so that a refusal of one holds up no revocation.
+        """
         inline, stored = await self._read(resource)
         present = _documents(inline, stored)
         documents, fits = layout.spread(value.get(POLICY_NAME, {}), present)
         # The others go first, since all share one limit. Ours may be too new to be listed.
-        names = {POLICY_NAME, *await resource.listed("ListRolePolicies", "PolicyNames")}
+        names = {POLICY_NAME, *await resource.list_on_role("ListRolePolicies", "PolicyNames")}
         for name in sorted(names - ({POLICY_NAME} if layout.INLINE in documents else set())):
             with suppress(Absent):
-                await resource.alter(self.name, "DeleteRolePolicy", PolicyName=name)
+                await resource.change_role(self.name, "DeleteRolePolicy", PolicyName=name)
         added = documents.keys() - {layout.INLINE, *present}
         for number, document in documents.items():
             # After a recent write the read may be stale, so then every document is written.
@@ -165,7 +172,7 @@ class OwnPolicies(RoleSetting):
                 continue
             if number == layout.INLINE:
                 policy = {"PolicyName": POLICY_NAME, "PolicyDocument": to_text(document)}
-                await resource.alter(self.name, "PutRolePolicy", **policy)
+                await resource.change_role(self.name, "PutRolePolicy", **policy)
             else:
                 await resource.overflow.put(number, document, stored.get(number))
         for number in sorted(stored.keys() - documents.keys()):
@@ -202,22 +209,24 @@ class AttachedPolicies(RoleSetting):
     actions = ("iam:AttachRolePolicy", "iam:DetachRolePolicy", "iam:ListAttachedRolePolicies")
 
     async def fetch(self, resource: "Role") -> Any:
-        return [arn for arn in await resource.attached() if not resource.overflow.is_ours(arn)]
+        return [
+            arn for arn in await resource.attached_policies() if not resource.overflow.is_ours(arn)
+        ]
 
     async def write(self, resource: "Role", value: Any, written: Mapping[str, Any]) -> None:
         # The list may lag, so it does not decide alone. Attaching twice does no harm.
         for arn in sorted({*await self.fetch(resource), *written.get(self.name, ())} - {*value}):
             with suppress(Absent):
-                await resource.alter(self.name, "DetachRolePolicy", PolicyArn=arn)
+                await resource.change_role(self.name, "DetachRolePolicy", PolicyArn=arn)
         for arn in value:
-            await resource.alter(self.name, "AttachRolePolicy", PolicyArn=arn)
+            await resource.change_role(self.name, "AttachRolePolicy", PolicyArn=arn)
 
     def risk(self, old: Any, new: Any) -> Risk | None:
         return Risk.OPENS_ACCESS if set(new) - set(old) else None
 
 
 class PodIdentity(RoleSetting):
-    """The value has an entry for each of the role's places that has an association.
+    """The role's Pod Identity associations, as one entry for each place that has one.
 
     One of ours shows how it was altered, if it was. Someone else's shows its role, as `takenBy`.
     """
@@ -245,13 +254,13 @@ class PodIdentity(RoleSetting):
                 return None
             if not associations.is_ours(found):
                 return {"place": str(place), "takenBy": found["roleArn"]}
-            role = await resource.described()
+            role = await resource.get_role()
             return {"place": str(place)} | associations.alterations(found, role)
 
         async def read() -> list[Json]:
             return list(filter(None, await asyncio.gather(*map(entry, resource.places))))
 
-        return await resource.once(self.name, read)
+        return await resource.read_once(self.name, read)
 
     def goal(self, desired: Desired, observed: Mapping[str, Any]) -> Any:
         wanted, found = desired.settings[self.name], observed[self.name]
@@ -263,7 +272,7 @@ class PodIdentity(RoleSetting):
         return wanted
 
     async def write(self, resource: "Role", value: Any, written: Mapping[str, Any]) -> None:
-        wanted, role = [Place.parse(entry["place"]) for entry in value], await resource.described()
+        wanted, role = [Place.parse(entry["place"]) for entry in value], await resource.get_role()
         resource.forget(self.name)
         for place in resource.places:
             if place not in wanted:
@@ -278,7 +287,7 @@ class PodIdentity(RoleSetting):
         return Risk.OPENS_ACCESS if any(entry not in old for entry in new) else None
 
     def after(self, new: Any, steps: Mapping[str, Step]) -> tuple[str, ...]:
-        """Pods get the role only once it is as it should be."""
+        """Returns the boundary and the trust, so that pods get the role only once it is right."""
         return (BOUNDARY, TRUST) if new else ()
 
 
@@ -292,5 +301,5 @@ def _ours(entries: list[Json]) -> list[Json]:
     return [entry for entry in entries if "takenBy" not in entry]
 
 
-INLINE, ATTACHED = OwnPolicies(), AttachedPolicies()
-SETTINGS = (Path(), Boundary(), Trust(), INLINE, ATTACHED, PodIdentity())
+OWN_POLICIES, ATTACHED_POLICIES = OwnPolicies(), AttachedPolicies()
+SETTINGS = (Path(), Boundary(), Trust(), OWN_POLICIES, ATTACHED_POLICIES, PodIdentity())

@@ -12,7 +12,10 @@ _AUDIENCE = "sts.amazonaws.com"
 def irsa_trust(
     provider_arn: str, namespace: str, service_account: str, audience: str | None
 ) -> Json:
-    """Pods that are older than the ServiceAccount's own audience still have the usual one."""
+    """Returns the statement that trusts one ServiceAccount's tokens.
+
+    It accepts the usual audience beside a custom one, since older pods still have that.
+    """
     issuer = provider_arn.partition(OIDC_PROVIDER)[2]
     audiences = sorted({_AUDIENCE, literal(audience or _AUDIENCE)})
     claims = {
@@ -28,7 +31,10 @@ def irsa_trust(
 
 
 def pod_identity_trust(place: Place) -> Json:
-    """It names the place too, so that no other association can hand the role out."""
+    """Returns the statement that trusts EKS Pod Identity for one ServiceAccount.
+
+    It names the cluster and the ServiceAccount, so no other association can hand the role out.
+    """
     tags = {
         "aws:RequestTag/eks-cluster-arn": place.cluster_arn,
         "aws:RequestTag/kubernetes-namespace": place.namespace,

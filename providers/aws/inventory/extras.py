@@ -37,12 +37,12 @@ def _replicates(holds: Callable[[Json], bool]) -> Callable[[Json], Any]:
     return lambda a: any(map(holds, a.get("ReplicationConfiguration", {}).get("Rules", ())))
 
 
-def _same_key(rule: Json) -> bool:
+def _uses_source_key(rule: Json) -> bool:
     cipher = rule["Destination"].get("EncryptionConfiguration", {})
     return bool(cipher.get("UseSourceMultiRegionKey", {}).get("Status") == "Enabled")
 
 
-def _holds_events(answer: Json) -> bool:
+def _has_event_hold(answer: Json) -> bool:
     rule = answer.get("ObjectLockConfiguration", {}).get("Rule", {})
     return "DefaultEventHold" in rule.get("DefaultRetention", {})
 
@@ -67,9 +67,9 @@ _BUCKET_PROBES = (
     _Probe(
         "replicas under the source's multi-Region key",
         "GetBucketReplication",
-        _replicates(_same_key),
+        _replicates(_uses_source_key),
     ),
-    _Probe("a default event hold", "GetObjectLockConfiguration", _holds_events),
+    _Probe("a default event hold", "GetObjectLockConfiguration", _has_event_hold),
 )
 
 
@@ -81,7 +81,7 @@ class Extras:
 
 
 async def extras_of(resource: Resource) -> Extras:
-    """Reuses what `observe` has read."""
+    """Returns the resource's settings that have no field. It reuses what `observe` has read."""
     assert isinstance(resource, AwsResource)
     extras = Extras()
     if resource.kind is BUCKET:

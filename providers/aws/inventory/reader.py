@@ -80,7 +80,10 @@ class _ReadingSession(AwsSession):
 
 
 class Reader:
-    """Serves one command. Its sessions share their reads, so they show AWS as it was first seen."""
+    """A `Cloud` that only reads, for one command.
+
+    Its sessions share their reads, so they show AWS as it was first seen.
+    """
 
     def __init__(self, cloud: AWS) -> None:
         self._cloud, self.region = cloud, cloud.region
@@ -89,11 +92,10 @@ class Reader:
     async def connect(
         self, role: AssumedRole | None = None, caller: Caller | None = None, *, fresh: bool = False
     ) -> AwsSession:
-        """Returns a session that only reads.
+        """Returns a session that refuses every write, whatever `caller` says.
 
-        A role is assumed only for another account, so read-only credentials are enough.
-
-        A `fresh` session shares nothing, and asks AWS each time. No `caller` is let write.
+        A role is assumed only for another account, so read-only credentials are enough. A `fresh`
+        session shares no reads, and asks AWS each time.
         """
         caller = Caller(background=True, before_write=_refuse)
         session = await self._cloud.connect(None, caller)
@@ -108,10 +110,10 @@ async def in_parallel(
     work: Callable[[T], Awaitable[U]], items: Iterable[T], progress: Progress = lambda *_: None
 ) -> list[U]:
     """Works on several items at once, and returns the results in the items' order."""
-    places, listed, done = asyncio.Semaphore(_AT_ONCE), list(items), itertools.count(1)
+    slots, listed, done = asyncio.Semaphore(_AT_ONCE), list(items), itertools.count(1)
 
     async def work_on(item: T) -> U:
-        async with places:
+        async with slots:
             result = await work(item)
         progress(next(done), len(listed))
         return result

@@ -82,7 +82,7 @@ class KeySearch:
         return list(filter(None, await asyncio.gather(*map(read, arns)))), hidden
 
     async def drafts(self, name: str, must_be_sure: bool) -> list[Json]:
-        """Returns the drafts for this alias that have none, oldest first.
+        """Returns the drafts that are meant for this alias and have no alias yet, oldest first.
 
         A key that IAM hides may be one, which is an error if the answer `must_be_sure`.
         """

@@ -20,6 +20,8 @@ _SEARCH_SECONDS = 3600
 
 
 class KeyHandle(AwsResource, ABC):
+    """Finds the key that a target means: by its ARN, by its alias, or among the drafts."""
+
     _arn = ""
     """Once a key is found or made, the rest of the pass means that key, wherever the alias goes."""
 
@@ -27,12 +29,12 @@ class KeyHandle(AwsResource, ABC):
         return self._arn or str((await self.metadata())["Arn"])
 
     async def metadata(self) -> Json:
-        """Raises Absent if there is no such key."""
-        return await self.once(METADATA, self._locate)
+        """Returns what DescribeKey shows of the key. Raises Absent if there is no such key."""
+        return await self.read_once(METADATA, self._locate)
 
     async def aliased(self) -> Json | None:
         """Returns the key that has the alias, which may not be ours."""
-        return await self.once(ALIASED, lambda: self._describe(ALIAS + self.target.name))
+        return await self.read_once(ALIASED, lambda: self._describe(ALIAS + self.target.name))
 
     def is_draft(self, key: Json) -> bool:
         marked = name_of_draft(key.get("Description", "")) is not None
@@ -52,7 +54,7 @@ class KeyHandle(AwsResource, ABC):
             return []
         others = [draft for draft in await self._drafts() if draft["Arn"] != key["Arn"]]
         token = (await self.tags_of(key["Arn"])).get(TOKEN_TAG) if others else None
-        return sorted(draft["Arn"] for draft in await self._having(token, others))
+        return sorted(draft["Arn"] for draft in await self._with_token(token, others))
 
     async def schedule_deletion(self, arn: str, days: int) -> None:
         try:
@@ -93,10 +95,10 @@ class KeyHandle(AwsResource, ABC):
         more, to be given up.
         """
         aliased, token = await self.aliased(), self.target.unconfirmed_token
-        if aliased and (not token or await self._having(token, [aliased])):
+        if aliased and (not token or await self._with_token(token, [aliased])):
             return aliased
         drafts = await self._drafts()
-        return next(filter(None, (*await self._having(token, drafts), aliased, *drafts)), None)
+        return next(filter(None, (*await self._with_token(token, drafts), aliased, *drafts)), None)
 
     async def _is_given_up(self, draft: Json) -> bool:
         if draft["KeyState"] not in PENDING_DELETION:
@@ -107,9 +109,9 @@ class KeyHandle(AwsResource, ABC):
         search, name = KeySearch(self.session, self.target.region), self.target.name
         # A draft that goes unseen after our create would lead to one more key at every try.
         must_be_sure = self.target.unconfirmed_token is not None
-        return await self.once(DRAFTS, lambda: search.drafts(name, must_be_sure))
+        return await self.read_once(DRAFTS, lambda: search.drafts(name, must_be_sure))
 
-    async def _having(self, token: str | None, keys: list[Json]) -> list[Json]:
+    async def _with_token(self, token: str | None, keys: list[Json]) -> list[Json]:
         if not token:
             return []
         return [key for key in keys if (await self.tags_of(key["Arn"])).get(TOKEN_TAG) == token]

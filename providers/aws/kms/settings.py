@@ -97,6 +97,8 @@ class Alias(Implied):
 
 
 class Duplicates(Implied):
+    """The spare drafts that a repeated create has left. There should be none."""
+
     name = "duplicates"
     default: Any = []
 
@@ -167,7 +169,7 @@ class Rotation(KeySetting):
 
 
 class KeyPolicy(AccessPolicy[KeyHandle], Verbatim[KeyHandle]):
-    """A key always has a policy, so `{}` stands for the one that KMS gives it."""
+    """A key's policy. A key always has one, so `{}` stands for the one that KMS gives it."""
 
     service = "kms"
     actions = ("kms:GetKeyPolicy", "kms:PutKeyPolicy")

@@ -53,13 +53,15 @@ async def search(session: AwsSession, arn: str, sender: str | None) -> frozenset
     """Searches the key's account for its users, or only what one sender sends to there."""
     place = Arn.parse(arn)
     names = await _KeyNames.read(session, arn)
-    resources = await (_receivers(session, sender, place) if sender else _all(session, place))
+    resources = await (
+        _receivers(session, sender, place) if sender else _all_that_can_use_a_key(session, place)
+    )
     reads = []
     for resource in resources:
         is_near = resource.target.region == names.region
         meant = names.in_region if is_near else names.everywhere
         reads += [
-            _use(resource, field, meant, must_be_sure=bool(sender))
+            _current_use(resource, field, meant, must_be_sure=bool(sender))
             for field in _key_fields(type(resource))
             if is_near or field.region_of
         ]
@@ -75,7 +77,7 @@ async def recheck(session: AwsSession, arn: str, earlier: frozenset[Route]) -> f
     for route in earlier:
         resource = cast(AwsResource, session.open_arn(route.arn))
         reads += [
-            _use(resource, field, names.in_region, must_be_sure=False)
+            _current_use(resource, field, names.in_region, must_be_sure=False)
             for field in _key_fields(type(resource))
             if field.setting == route.field
         ]
@@ -84,7 +86,7 @@ async def recheck(session: AwsSession, arn: str, earlier: frozenset[Route]) -> f
     return frozenset(filter(None, await asyncio.gather(*reads)))
 
 
-async def _use(
+async def _current_use(
     resource: AwsResource, field: ReferenceField, names: set[str], must_be_sure: bool
 ) -> Route | None:
     """Returns the setting that holds this field, if AWS has one of the key's names there."""
@@ -125,7 +127,7 @@ def _key_fields(provider: type[AwsResource]) -> list[ReferenceField]:
     ]
 
 
-async def _all(session: AwsSession, place: Arn) -> list[AwsResource]:
+async def _all_that_can_use_a_key(session: AwsSession, place: Arn) -> list[AwsResource]:
     return [
         provider(session, listed.target(session))
         for provider in filter(_key_fields, session.providers.values())

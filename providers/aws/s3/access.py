@@ -119,7 +119,7 @@ class Policy(AccessPolicy[AwsResource], BucketSetting):
         return parse_document(document)
 
     def reads(self, desired: Desired) -> tuple[str, ...]:
-        """Also reads what would keep S3 from delivering to the bucket, declared or not."""
+        """Returns the policy, and under grants also what would keep S3 from delivering here."""
         return (
             *super().reads(desired),
             *(("objectLock", "requesterPays") if desired.grants else ()),

@@ -62,7 +62,7 @@ def admitted(grants: list[Json], path: Path = ()) -> Iterator[Fact]:
 
 
 class ACLGrants(BucketSetting):
-    """The owner's full control is implied: it is always sent, and never shown."""
+    """A bucket's ACL. The owner's full control is implied: it is always sent, and never shown."""
 
     name = "aclGrants"
     exposes = (Public, AdmitsUnknown)

@@ -142,7 +142,7 @@ class Bucket(AwsResource, CustomerEncrypted, MayDropTags, Purgeable, Sender):
             tags = tag_map((await self.call("GetBucketTagging"))["TagSet"])
         except Permanent as error:
             if error.reason is Stalled.ACCESS_DENIED:
-                raise await self._meaning_of(error) from None
+                raise await self._explain_denial(error) from None
             if error.code != "NoSuchTagSet":
                 raise
             tags = {}
@@ -163,14 +163,14 @@ class Bucket(AwsResource, CustomerEncrypted, MayDropTags, Purgeable, Sender):
             raise NotYet("S3 shows the bucket to some reads and not yet to others.") from None
         return str(answer.get("BucketRegion") or self.target.region)
 
-    async def _meaning_of(self, denial: Permanent) -> Permanent:
+    async def _explain_denial(self, denial: Permanent) -> Permanent:
         """Returns NameTaken if a denial means that another account has the bucket.
 
         A 403 cannot tell another account's bucket from a missing right; our own list can.
         """
         name = self.target.name
         try:
-            if await self._listed():
+            if await self._entry_in_own_list():
                 return denial
         except ProviderError:  # The denial is certain, so the list's failure must not hide it.
             doubt = f"{denial} Or another AWS account has the name {name}."
@@ -178,13 +178,13 @@ class Bucket(AwsResource, CustomerEncrypted, MayDropTags, Purgeable, Sender):
         message = f"Another AWS account has the name {name}. Choose another."
         return Permanent(Stalled.NAME_TAKEN, message)
 
-    async def _listed(self) -> Json | None:
+    async def _entry_in_own_list(self) -> Json | None:
         entries = await _own_buckets(self.session, self.target.region, self.target.name)
         return next((entry for entry in entries if entry["Name"] == self.target.name), None)
 
     async def creation_info(self) -> CreationInfo | None:
         try:
-            entry = await self._listed()
+            entry = await self._entry_in_own_list()
         except _CannotListBuckets:  # Nothing can show that it is ours, so a person must adopt it.
             return None
         return CreationInfo(entry["CreationDate"], not await self.contents()) if entry else None
@@ -246,8 +246,11 @@ class Bucket(AwsResource, CustomerEncrypted, MayDropTags, Purgeable, Sender):
             return set()
 
     async def _reports_to(self, receiver: Arn) -> list[str]:
-        """Looks only if the receiver has a grant for reports, since the lists need IAM actions
-        that a controller which manages none may lack."""
+        """Returns the settings that send reports to another bucket.
+
+        It reads them only if that bucket has a grant for reports, since the lists need IAM actions
+        that a controller which manages none may lack.
+        """
         other = Bucket(self.session, replace(self.target, name=receiver.name))
         if all(
             statement.sid != REPORTS.sid for statement in parse(await access.POLICY.read(other))

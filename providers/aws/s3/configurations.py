@@ -11,7 +11,7 @@ from setpoint.providers.aws.s3.setting import NOT_OFFERED, not_served
 from setpoint.providers.aws.s3.shapes import Field, Shape
 from setpoint.providers.errors import Permanent, ProviderError
 from setpoint.providers.policy.exposure.facts import Fact, Names
-from setpoint.providers.policy.exposure.resources import in_fields, key_of
+from setpoint.providers.policy.exposure.resources import customer_key_in, resources_in
 from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.setting import Setting
 from setpoint.providers.state import Desired, Risk
@@ -25,8 +25,10 @@ def _by_id(entries: list[Json]) -> dict[str, Json]:
 
 
 class Configurations(Setting[AwsResource]):
-    """The normal form is sorted by id. A write that is cut short leaves a list like any other, so
-    the next pass finishes it."""
+    """A list of named configurations, whose normal form is sorted by id.
+
+    A write that is cut short leaves a list like any other, so the next pass finishes it.
+    """
 
     default: Any = []
 
@@ -63,7 +65,7 @@ class Configurations(Setting[AwsResource]):
             return [entry async for entry in entries]
 
         try:
-            return await resource.once(self._list, every_page)
+            return await resource.read_once(self._list, every_page)
         except ProviderError as error:
             if error.code not in NOT_OFFERED:
                 raise
@@ -164,8 +166,8 @@ class Reports(Configurations):
     def exposure(self, value: Any) -> Iterator[Fact]:
         for index, entry in enumerate(value):
             path, destination = (index, self.destination), entry.get(self.destination, {})
-            yield from in_fields(path, destination, "bucketARN")
-            yield from key_of((*path, "encryption"), destination.get("encryption", {}))
+            yield from resources_in(path, destination, "bucketARN")
+            yield from customer_key_in((*path, "encryption"), destination.get("encryption", {}))
 
 
 def _to_bucket(shape: Shape) -> Field:

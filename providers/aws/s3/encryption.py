@@ -8,7 +8,7 @@ from setpoint.providers.aws.resource import AwsResource
 from setpoint.providers.aws.s3 import shapes
 from setpoint.providers.aws.s3.setting import BucketSetting
 from setpoint.providers.policy.exposure.facts import EncryptsWith, Fact, Names, Strength
-from setpoint.providers.policy.exposure.resources import key_level, key_of
+from setpoint.providers.policy.exposure.resources import customer_key_in, key_strength
 from setpoint.providers.setting import LEAVE
 from setpoint.providers.state import Desired, Risk
 
@@ -92,5 +92,7 @@ class Encryption(BucketSetting):
         return {self.parameter: {"Rules": [next(iter(current.get("Rules", ())), {}) | rule]}}
 
     def exposure(self, value: Any) -> Iterator[Fact]:
-        yield EncryptsWith((), max(Strength.AWS_KEY, key_level(value)))  # S3 encrypts every object.
-        yield from key_of((), value)
+        yield EncryptsWith(
+            (), max(Strength.AWS_KEY, key_strength(value))
+        )  # S3 encrypts every object.
+        yield from customer_key_in((), value)

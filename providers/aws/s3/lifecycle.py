@@ -55,7 +55,7 @@ _TIMELINES = (
 )
 
 
-def _moment(move: Json) -> tuple[str, int, str]:
+def _time_of(move: Json) -> tuple[str, int, str]:
     """Orders transitions by time. The storage class settles a tie, so that equal sets are equal."""
     days = move.get("days") or move.get("noncurrentDays", 0)
     return move.get("date", ""), days, move.get("storageClass", "")
@@ -64,11 +64,12 @@ def _moment(move: Json) -> tuple[str, int, str]:
 def _decode_rule(document: Json) -> Json:
     rule = shapes.decode(_RULE, document) | shapes.decode_filter(document)
     for moves in rule.keys() & {"transitions", "noncurrentVersionTransitions"}:
-        rule[moves].sort(key=_moment)
+        rule[moves].sort(key=_time_of)
     return rule
 
 
 def _deletions(rules: list[Json]) -> list[Any]:
+    """Returns the actions of the enabled rules that delete data, each with its rule's filter."""
     return [
         (rule.get("filter"), action, rule[action])
         for rule in rules
@@ -82,6 +83,7 @@ def _deletions(rules: list[Json]) -> list[Any]:
 def _refused_timeline(
     index: int, rule: Json, moving: str, deleting: str, days: str
 ) -> Iterator[Refusal]:
+    """Yields what S3 refuses in the order of one rule's moves and their deletion."""
     moves, deletion = rule.get(moving, []), rule.get(deleting, {})
     if len({move["storageClass"] for move in moves}) < len(moves):
         message = "two of these have the same storageClass: keep one"
@@ -96,7 +98,7 @@ def _refused_timeline(
             yield Refusal((index, deleting, unit), message, ask_aws=unit != "days")
 
 
-class _Part(BucketSetting):
+class _LifecycleDocument(BucketSetting):
     exposes = ()
     actions = ("s3:GetLifecycleConfiguration", "s3:PutLifecycleConfiguration")
     get, put = "GetBucketLifecycleConfiguration", "PutBucketLifecycleConfiguration"
@@ -104,7 +106,7 @@ class _Part(BucketSetting):
     absent = ("NoSuchLifecycleConfiguration",)
 
 
-class LifecycleRules(_Part):
+class LifecycleRules(_LifecycleDocument):
     name = "lifecycleRules"
     default: Any = []
     delete = "DeleteBucketLifecycle"
@@ -167,7 +169,7 @@ class LifecycleRules(_Part):
                 yield from _refused_timeline(index, rule, *fields)
 
 
-class MinimumSize(_Part):
+class MinimumSize(_LifecycleDocument):
     """The least size of an object that lifecycle rules move.
 
     It exists only while there are rules, and a Put of it must send them too.

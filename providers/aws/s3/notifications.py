@@ -10,7 +10,7 @@ from setpoint.providers.aws.resource import AwsResource
 from setpoint.providers.aws.s3.setting import BucketSetting
 from setpoint.providers.errors import Permanent
 from setpoint.providers.policy.exposure.facts import Fact, Names
-from setpoint.providers.policy.exposure.resources import in_fields
+from setpoint.providers.policy.exposure.resources import resources_in
 from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.state import Arn, Desired
 
@@ -25,7 +25,7 @@ def destination(notification: Json) -> str:
     return str(next(notification[field] for field in _DESTINATIONS if field in notification))
 
 
-class _Part(BucketSetting):
+class _NotificationDocument(BucketSetting):
     actions = ("s3:GetBucketNotification", "s3:PutBucketNotification")
     get, put = "GetBucketNotificationConfiguration", "PutBucketNotificationConfiguration"
     parameter = "NotificationConfiguration"
@@ -41,7 +41,7 @@ class _Part(BucketSetting):
         return {self.parameter: other.encode(kept) | self.encode(value)}
 
 
-class Notifications(_Part):
+class Notifications(_NotificationDocument):
     name = "notifications"
     exposes = (Names,)
     default: Any = []
@@ -102,10 +102,10 @@ class Notifications(_Part):
 
     def exposure(self, value: Any) -> Iterator[Fact]:
         for index, notification in enumerate(value):
-            yield from in_fields((index,), notification, *_DESTINATIONS)
+            yield from resources_in((index,), notification, *_DESTINATIONS)
 
 
-class EventBridge(_Part):
+class EventBridge(_NotificationDocument):
     name = "eventBridge"
     exposes = ()  # The events stay in the account.
     default = False

@@ -30,6 +30,7 @@ def entries(page: Json) -> list[Json]:
 
 
 async def purge_batch(bucket: AwsResource, cursor: _PastRefusals | None) -> Purged:
+    """Deletes one page of versions, or once there are none, aborts one page of uploads."""
     markers = cursor.markers if cursor else {}
     page = await bucket.call("ListObjectVersions", MaxKeys=_VERSIONS_A_BATCH, **markers)
     versions = [{"Key": entry["Key"], "VersionId": entry["VersionId"]} for entry in entries(page)]
@@ -48,8 +49,8 @@ async def purge_batch(bucket: AwsResource, cursor: _PastRefusals | None) -> Purg
         order = {
             (version["Key"], version["VersionId"]): place for place, version in enumerate(versions)
         }
-        last, _ = max(refused, key=lambda p: (p[0]["Key"], order.get(_identity(p[0]), 0)))
-        markers = {"KeyMarker": last["Key"], "VersionIdMarker": _identity(last)[1]}
+        last, _ = max(refused, key=lambda p: (p[0]["Key"], order.get(_key_and_version(p[0]), 0)))
+        markers = {"KeyMarker": last["Key"], "VersionIdMarker": _key_and_version(last)[1]}
         cursor = _PastRefusals(
             markers, stable_message(f"{last.get('Code')}: {last.get('Message')}")
         )
@@ -58,7 +59,7 @@ async def purge_batch(bucket: AwsResource, cursor: _PastRefusals | None) -> Purg
     return Purged(removed, more=True, cursor=cursor)
 
 
-def _identity(version: Json) -> tuple[str, str]:
+def _key_and_version(version: Json) -> tuple[str, str]:
     return version["Key"], version.get("VersionId") or "null"
 
 

@@ -12,7 +12,7 @@ from setpoint.providers.aws.s3.setting import BucketSetting, same_in_any_order
 from setpoint.providers.aws.s3.shapes import Field, Shape
 from setpoint.providers.errors import Permanent
 from setpoint.providers.policy.exposure.facts import Fact, Names
-from setpoint.providers.policy.exposure.resources import in_fields, key_of
+from setpoint.providers.policy.exposure.resources import customer_key_in, resources_in
 from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.state import Desired, Risk, Step
 
@@ -127,7 +127,7 @@ class Replication(BucketSetting):
         return (self.name, "encryption") if has_rules else super().reads(desired)
 
     def goal(self, desired: Desired, observed: Mapping[str, Any]) -> Any:
-        """Raises even if AWS has these rules already, since they would not work."""
+        """Returns the declared rules. Raises if one would copy nothing, even if AWS has it."""
         kept = {} if "encryption" in desired.reset else observed.get("encryption", {})
         encryption = desired.spec.get("encryption", kept)
         for refusal in _rules_that_copy_nothing(desired.settings.get(self.name, {}), encryption):
@@ -180,5 +180,5 @@ class Replication(BucketSetting):
     def exposure(self, value: Any) -> Iterator[Fact]:
         for index, rule in enumerate(value.get("rules", ())):
             path = ("rules", index, "destination")
-            yield from in_fields(path, rule["destination"], "bucketARN")
-            yield from key_of(path, rule["destination"])
+            yield from resources_in(path, rule["destination"], "bucketARN")
+            yield from customer_key_in(path, rule["destination"])

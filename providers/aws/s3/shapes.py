@@ -10,6 +10,8 @@ from setpoint.providers.aws.resource import tag_list, tag_map
 
 @dataclass(frozen=True)
 class Field:
+    """One field: its name in S3, and how to convert its value in each direction."""
+
     aws_name: str
     encode: Callable[[Any], Any] = lambda value: value
     decode: Callable[[Any], Any] = lambda value: value

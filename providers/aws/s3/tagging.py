@@ -51,7 +51,7 @@ def _replacing_tags_may_work(error: ProviderError) -> bool:
 async def _replace_tags(
     bucket: AwsResource, changes: Mapping[str, str | None], written: Mapping[str, Any]
 ) -> None:
-    found = await bucket.once(TAGS, bucket.find)
+    found = await bucket.read_once(TAGS, bucket.find)
     assert found  # A bucket that is absent raises.
     # What we just wrote is surer than a read, which may lag.
     recent = {

@@ -13,7 +13,10 @@ _LOCATION = ("s3:GetBucketLocation",)
 def _permits(
     *on_objects: str, lists: tuple[str, ...] = (), on_bucket: tuple[str, ...] = ()
 ) -> Callable[[Use], Iterator[Permit]]:
-    """The entry's prefix limits `on_objects` and `lists`, but not `on_bucket`."""
+    """Returns the `permits` of a verb on a bucket.
+
+    The entry's prefix limits `on_objects` and `lists`, but not `on_bucket`.
+    """
 
     def permits(use: Use) -> Iterator[Permit]:
         # A bucket's ARN names no account, and anyone can take the name of a deleted bucket.

@@ -25,7 +25,7 @@ from setpoint.providers.aws.sns.subscription_settings import SETTINGS
 from setpoint.providers.capabilities import Connects
 from setpoint.providers.errors import NotYet, Permanent
 from setpoint.providers.policy.exposure.facts import Delivers, Fact
-from setpoint.providers.policy.exposure.resources import in_fields
+from setpoint.providers.policy.exposure.resources import resources_in
 from setpoint.providers.state import TAGS, Arn, Contents, Desired, Observed, Target
 
 _WITHIN_AWS = ("sqs", "lambda", "firehose")
@@ -96,9 +96,9 @@ class Subscription(AttributedResource, Connects):
         """
         protocol = spec.get("protocol", "sqs")
         yield Delivers(("protocol",), protocol, leaves_aws=protocol not in _WITHIN_AWS)
-        yield from in_fields((), spec, "topicARN")
+        yield from resources_in((), spec, "topicARN")
         if protocol in (*_WITHIN_AWS, "application"):
-            yield from in_fields((), spec, "endpoint")
+            yield from resources_in((), spec, "endpoint")
 
     @classmethod
     def arn_of(cls, target: Target) -> str:
@@ -140,7 +140,7 @@ class Subscription(AttributedResource, Connects):
         return Observed("", region, waiting=NotYet(_PENDING, Reconciling.PENDING_CONFIRMATION))
 
     async def _is_live(self, arn: str) -> bool:
-        """Tells a subscription from one whose topic has been deleted.
+        """Says whether a listed subscription's topic still exists.
 
         For another account's topic, only our account's own list can be read, and that keeps such
         orphans for hours. Asking for an orphan's attributes answers that it does not exist.

@@ -21,7 +21,7 @@ from setpoint.providers.errors import Permanent
 from setpoint.providers.policy.comparison import same_policy
 from setpoint.providers.policy.document import OLDER_VERSION
 from setpoint.providers.policy.exposure.facts import EncryptsWith, Fact, Names
-from setpoint.providers.policy.exposure.resources import key_level, key_of
+from setpoint.providers.policy.exposure.resources import customer_key_in, key_strength
 from setpoint.providers.policy.preflight.policies import topic_policy
 from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.setting import LEAVE
@@ -34,6 +34,7 @@ _DEFAULT_ACTIONS = (
 
 
 def default_policy(arn: str, *more_actions: str) -> Json:
+    """Returns the policy that SNS gives a new topic."""
     statement = {
         "Sid": "__default_statement_ID",
         "Effect": "Allow",
@@ -46,7 +47,7 @@ def default_policy(arn: str, *more_actions: str) -> Json:
 
 
 class TopicPolicy(AccessPolicy[AttributedResource], JsonAttribute):
-    """A topic always has a policy, so `{}` stands for the one that AWS gives it."""
+    """A topic's policy. A topic always has one, so `{}` stands for the one that AWS gives it."""
 
     attribute = "Policy"
     service = "sns"
@@ -88,8 +89,8 @@ class TopicEncryption(AttributeSetting):
         return {"kmsKeyID": key} if (key := document.get("KmsMasterKeyId")) else {}
 
     def exposure(self, value: Any) -> Iterator[Fact]:
-        yield EncryptsWith((), key_level(value))
-        yield from key_of((), value)
+        yield EncryptsWith((), key_strength(value))
+        yield from customer_key_in((), value)
 
 
 class ThroughputScope(Scalar):

@@ -12,14 +12,14 @@ NO_SOURCE = "CouldNotDetermineMessageSource"
 
 
 class NoQueueFeedsIt(Exception):
-    """SQS moves messages only out of another queue's dead-letter queue."""
+    """SQS has refused a move, since the source is no other queue's dead-letter queue."""
 
 
 @dataclass(frozen=True)
 class MoveTask:
     status: str
     started: int
-    """It tells tasks apart, since SQS shows the handle of a running one only."""
+    """When it started. That tells tasks apart, since SQS shows only a running one's handle."""
     handle: str | None
     moved: int
     to_move: int | None

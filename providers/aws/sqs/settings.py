@@ -15,7 +15,7 @@ from setpoint.providers.aws.attributes import (
 from setpoint.providers.aws.dead_letters import DeadLetterSetting
 from setpoint.providers.errors import NotYet
 from setpoint.providers.policy.exposure.facts import EncryptsWith, Fact, Names, Strength
-from setpoint.providers.policy.exposure.resources import key_level, key_of, named
+from setpoint.providers.policy.exposure.resources import customer_key_in, key_strength, named
 from setpoint.providers.policy.preflight.policies import queue_policy
 from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.setting import LEAVE
@@ -85,8 +85,8 @@ class Encryption(AttributeSetting):
 
     def exposure(self, value: Any) -> Iterator[Fact]:
         own = Strength.NONE if value.get("type") == "None" else Strength.AWS_KEY
-        yield EncryptsWith((), max(own, key_level(value)))
-        yield from key_of((), value)
+        yield EncryptsWith((), max(own, key_strength(value)))
+        yield from customer_key_in((), value)
 
 
 class DeadLetter(DeadLetterSetting):

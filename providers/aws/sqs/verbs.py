@@ -17,7 +17,7 @@ _MOVE = (
 
 
 def _redrive(use: Use) -> Iterator[Permit]:
-    """A move task receives from the dead-letter queue and sends to its sources, as its caller."""
+    """Yields the permits for a move task, which receives and sends in its caller's name."""
     yield from on_itself(*_MOVE, *_FIND)(use)
     yield from (Permit("sqs:SendMessage", source) for source in use.senders)
 

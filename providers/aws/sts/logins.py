@@ -99,7 +99,7 @@ class Chain:
 
 
 def _why_not_loaded(error: Exception) -> ProviderError:
-    """Tells a refusal by AWS and an outage from a source of credentials that is broken."""
+    """Returns the error for credentials that did not load: a refusal, an outage or a bad source."""
     if isinstance(error, exceptions.ClientError):
         refusal = classify(STS.name, error.operation_name, error)
         if refusal.reason is not Stalled.INVALID_SPEC:  # No spec is at fault here.

@@ -8,6 +8,8 @@ from setpoint.crds.references import Path
 
 @dataclass(frozen=True)
 class Fact:
+    """One thing that a value means. Each subclass is a sort of fact."""
+
     path: Path
     """Where it stands, below `spec`."""
 
@@ -26,13 +28,15 @@ class GuardOff(Fact):
 
 @dataclass(frozen=True)
 class AdmitsAccount(Fact):
+    """The value admits principals of one account."""
+
     account_id: str
     """Empty for the resource's own."""
 
 
 @dataclass(frozen=True)
 class AdmitsUnknown(Fact):
-    """It admits someone who is not the public, and whose account cannot be told."""
+    """The value admits someone who is not the public, and whose account cannot be told."""
 
     whom: str
     cure: str
@@ -40,7 +44,7 @@ class AdmitsUnknown(Fact):
 
 @dataclass(frozen=True)
 class Names(Fact):
-    """It names another resource, which gets its data, sends it data, or holds its key."""
+    """The value names another resource, which gets its data, sends it data, or is its key."""
 
     kind: str
     """Empty for a resource of no kind of Setpoint's, such as a function."""
@@ -63,6 +67,8 @@ class Names(Fact):
 
 @dataclass(frozen=True)
 class Delivers(Fact):
+    """A subscription delivers over this protocol."""
+
     protocol: str
     leaves_aws: bool
     """The endpoint is in no AWS account."""
@@ -78,11 +84,15 @@ class Strength(IntEnum):
 
 @dataclass(frozen=True)
 class EncryptsWith(Fact):
+    """New data is encrypted this strongly."""
+
     level: Strength
 
 
 @dataclass(frozen=True)
 class Locks(Fact):
+    """New versions of a bucket's objects cannot be deleted for this many days."""
+
     days: int
     for_everyone: bool
     """No permission lets anyone delete a version early."""

@@ -68,10 +68,11 @@ def admitted(value: Any) -> Iterator[Fact]:
         named = statement.principals if statement.not_principals is None else None
         tests = _tests(statement)
         for principal in named or [ANYONE]:
-            yield from _principal(statement.path, principal, tests)
+            yield from _admitted_by(statement.path, principal, tests)
 
 
-def _principal(path: Path, principal: Principal, tests: Tests) -> Iterator[Fact]:
+def _admitted_by(path: Path, principal: Principal, tests: Tests) -> Iterator[Fact]:
+    """Yields whom one principal of an Allow admits, as far as the conditions narrow it."""
     principal_type, name = principal
     is_fixed = not _WILDCARD.search(name)
     if principal_type == "AWS" and is_fixed and (account := _account_of(name)) is not None:
@@ -83,7 +84,9 @@ def _principal(path: Path, principal: Principal, tests: Tests) -> Iterator[Fact]
         yield AdmitsUnknown(path, whom, "Add a test of aws:SourceAccount for equality")
     elif is_fixed and _is_one_party(principal_type, name):
         yield AdmitsUnknown(path, f"{name}, whose account cannot be told", "Name an account")
-    elif key := next((k for (o, k), values in tests.items() if _is_group(o, k, values)), None):
+    elif key := next(
+        (k for (o, k), values in tests.items() if _keeps_public_out(o, k, values)), None
+    ):
         yield AdmitsUnknown(path, f"every account that passes its test of {key}", _NARROW)
     else:
         yield Public(path, _NARROW)
@@ -141,7 +144,7 @@ def _is_in_one_account(operator: str, pattern: str) -> bool:
     return operator in _ARN_TESTS or (operator in _STRING_TESTS and not _WILDCARD.search(arn[1]))
 
 
-def _is_group(operator: str, key: str, texts: list[str]) -> bool:
+def _keeps_public_out(operator: str, key: str, texts: list[str]) -> bool:
     """Says whether a test keeps the public out, though it may not tell which accounts get in."""
     if not texts or any(map(_VARIABLE.search, texts)):
         return False

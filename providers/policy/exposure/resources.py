@@ -21,23 +21,24 @@ def named(path: Path, arn: str, owner: str | None = None) -> Names:
     return Names(path, kind, name.removeprefix(_ALIAS), account_id or owner, region)
 
 
-def in_fields(path: Path, holder: Json, *fields: str) -> Iterator[Names]:
+def resources_in(path: Path, holder: Json, *fields: str) -> Iterator[Names]:
+    """Yields a fact for the ARN in each of these fields of a mapping."""
     for field in (field for field in fields if holder.get(field)):
         yield named((*path, field), holder[field], holder.get("accountID"))
 
 
-def key_of(path: Path, holder: Json) -> Iterator[Names]:
+def customer_key_in(path: Path, holder: Json) -> Iterator[Names]:
     """Yields the customer key that a mapping names. Only an ARN can name another account's."""
     key, place = holder.get("kmsKeyID", ""), (*path, "kmsKeyID")
     if key.startswith("arn:"):
         yield named(place, key)
-    elif key and key_level(holder) is Strength.CUSTOMER_KEY:
+    elif key and key_strength(holder) is Strength.CUSTOMER_KEY:
         name = key.removeprefix(_ALIAS) if key.startswith(_ALIAS) else f"key/{key}"
         yield Names(place, _KINDS["kms"], name)
 
 
-def key_level(holder: Json) -> Strength:
-    """Returns how a mapping's key encrypts. Without a key, that is NONE."""
+def key_strength(holder: Json) -> Strength:
+    """Returns whose key a mapping names: a customer's, AWS's, or none."""
     if "alias/aws/" in holder.get("kmsKeyID", ""):
         return Strength.AWS_KEY
     has_key = holder.get("kmsKeyID") or holder.get("keyRef")

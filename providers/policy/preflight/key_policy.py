@@ -19,6 +19,7 @@ _LOCKS_OUT = "this would lock the controller out"
 
 
 def key_policy(value: Any) -> Iterator[Refusal]:
+    """Yields what KMS refuses in a key's policy, and what would lock the controller out."""
     policy = parse_document(value)
     statements = parse(policy)
     refusals = list(grammar(policy))
@@ -47,14 +48,14 @@ def _lock_outs(statements: list[Statement]) -> Iterator[Refusal]:
         own = [
             allow
             for allow in allows
-            if _names(allow, principal) and {*allow.conditions} <= {*managing.conditions}
+            if _applies_to(allow, principal) and {*allow.conditions} <= {*managing.conditions}
         ]
         if missing := [read for read in _READS if not any(allow.covers(read) for allow in own)]:
             cure = f"allow {', '.join(missing)} to whoever may call {_PUT}"
             yield Refusal(managing.path, f"{_LOCKS_OUT} if it is {principal}: {cure}")
     for deny in (statement for statement in statements if statement.denies):
         spares_some = deny.not_principals is not None
-        hit = [spares_some or _names(deny, principal) for _, principal in managers]
+        hit = [spares_some or _applies_to(deny, principal) for _, principal in managers]
         if deny.covers(_PUT):  # KMS itself can tell whether it hits the caller.
             if hit and all(hit) and not deny.conditions and not spares_some:
                 yield Refusal(deny.path, f"{_LOCKS_OUT}: deny {_PUT} only to others")
@@ -71,6 +72,6 @@ def _has_resource(statement: Statement) -> bool:
     )
 
 
-def _names(statement: Statement, principal: str) -> bool:
+def _applies_to(statement: Statement, principal: str) -> bool:
     """Says whether a statement applies to a principal: by name, by its account, or as `*`."""
     return not {"*", principal, account_of(principal)}.isdisjoint(statement.aws_principals)

@@ -3,7 +3,7 @@
 import pytest
 
 from setpoint.providers.aws.customer_keys import CustomerEncrypted
-from setpoint.providers.aws.iam.settings import INLINE
+from setpoint.providers.aws.iam.settings import OWN_POLICIES
 from setpoint.providers.aws.permits import permits_in, policy_of
 from setpoint.providers.aws.s3.verbs import VERBS
 from setpoint.providers.aws.verbs import Use
@@ -190,5 +190,5 @@ def test_only_wider_access_is_marked(old, new, wider):
         assert permits_in(policy_of(permits)) == permits
         return {"setpoint": policy_of(permits)}
 
-    assert (INLINE.risk(inline(*old), inline(*new)) is not None) == wider
-    assert INLINE.risk(inline(*old), {}) is None
+    assert (OWN_POLICIES.risk(inline(*old), inline(*new)) is not None) == wider
+    assert OWN_POLICIES.risk(inline(*old), {}) is None

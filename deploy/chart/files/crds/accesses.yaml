@@ -94,13 +94,13 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an object's metadata.name
                             rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                          description: Its namespace, if it is another. The target's `sharedWith` must
-                            allow this entry.
+                          description: The target's namespace, if it is not this one. Its `sharedWith`
+                            must allow this entry.
                       required:
                       - name
                       type: object
-                      description: A Bucket to `read` (which lists the prefix), `write`, `delete`, `list`
-                        whole, or `deleteVersions` from, which is permanent.
+                      description: A Bucket. Its verbs are `read` (which also lists the prefix), `write`,
+                        `delete`, `list` (the whole bucket) and `deleteVersions` (which is permanent).
                       x-kubernetes-map-type: atomic
                     queueRef:
                       properties:
@@ -117,8 +117,8 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an object's metadata.name
                             rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                          description: Its namespace, if it is another. The target's `sharedWith` must
-                            allow this entry.
+                          description: The target's namespace, if it is not this one. Its `sharedWith`
+                            must allow this entry.
                       required:
                       - name
                       type: object
@@ -140,8 +140,8 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an object's metadata.name
                             rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                          description: Its namespace, if it is another. The target's `sharedWith` must
-                            allow this entry.
+                          description: The target's namespace, if it is not this one. Its `sharedWith`
+                            must allow this entry.
                       required:
                       - name
                       type: object
@@ -162,8 +162,8 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an object's metadata.name
                             rule: self.matches(r'^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$')
-                          description: Its namespace, if it is another. The target's `sharedWith` must
-                            allow this entry.
+                          description: The target's namespace, if it is not this one. Its `sharedWith`
+                            must allow this entry.
                       required:
                       - name
                       type: object
@@ -183,14 +183,16 @@ spec:
                       x-kubernetes-validations:
                       - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                         rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                      description: The same for a queue.
+                      description: A queue that Setpoint does not manage. The Account's `grantable` must
+                        cover the entry.
                     topicARN:
                       maxLength: 400
                       type: string
                       x-kubernetes-validations:
                       - message: must be an ARN like arn:aws:sns:REGION:ACCOUNT:NAME
                         rule: self.matches(r'^arn:[a-z-]+:sns:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                      description: The same for a topic.
+                      description: A topic that Setpoint does not manage. The Account's `grantable` must
+                        cover the entry.
                     keyARN:
                       maxLength: 400
                       type: string
@@ -198,7 +200,8 @@ spec:
                       - message: 'must be an ARN like arn:aws:kms:REGION:ACCOUNT:key/ID: IAM takes no
                           alias'
                         rule: self.matches(r'^arn:[a-z-]+:kms:[a-z0-9-]+:[0-9]{12}:key/[-a-z0-9]+$')
-                      description: The same for a key, such as that of another entry's bucket.
+                      description: A key that Setpoint does not manage, such as that of another entry's
+                        bucket. The Account's `grantable` must cover the entry.
                     prefix:
                       maxLength: 1024
                       type: string
@@ -244,8 +247,8 @@ spec:
                       maxItems: 50
                       minItems: 1
                       type: array
-                      description: 'In the place of a target: any service''s IAM actions, such as `dynamodb:GetItem`.
-                        The Account''s `grantable` must cover the entry.'
+                      description: Any service's IAM actions, such as `dynamodb:GetItem`, in the place
+                        of a target. The Account's `grantable` must cover the entry.
                     resources:
                       items:
                         maxLength: 1024

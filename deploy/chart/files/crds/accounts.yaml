@@ -297,7 +297,7 @@ spec:
                                   type: integer
                                   description: Only objects smaller than this.
                               type: object
-                              description: 'Which objects it acts on; they must meet every condition.
+                              description: 'Which objects the rule acts on; they must meet every condition.
                                 Default: all.'
                               x-kubernetes-map-type: atomic
                             transitions:
@@ -316,7 +316,7 @@ spec:
                                       rule: self.matches(r'^[0-9]{4}-[0-9]{2}-[0-9]{2}$')
                                     description: The day (UTC) from which objects move.
                                   storageClass:
-                                    description: Where it moves to.
+                                    description: The storage class to move to.
                                     enum:
                                     - STANDARD_IA
                                     - ONEZONE_IA
@@ -373,7 +373,7 @@ spec:
                                     type: integer
                                     description: How many of the newest old versions stay.
                                   storageClass:
-                                    description: Where it moves to.
+                                    description: The storage class to move to.
                                     enum:
                                     - STANDARD_IA
                                     - ONEZONE_IA
@@ -451,7 +451,7 @@ spec:
                               minItems: 1
                               type: array
                             allowedMethods:
-                              description: The methods that they may use.
+                              description: The methods that the origins may use.
                               items:
                                 enum:
                                 - GET
@@ -469,7 +469,7 @@ spec:
                                 type: string
                               maxItems: 100
                               type: array
-                              description: The headers that they may send.
+                              description: The headers that the origins may send.
                             exposeHeaders:
                               items:
                                 maxLength: 1024
@@ -525,7 +525,7 @@ spec:
                             suffix:
                               maxLength: 1024
                               type: string
-                              description: Only keys that end with this, encoded the same way.
+                              description: Only keys that end with this, URL-encoded as `prefix` is.
                             queueRef:
                               properties:
                                 name:
@@ -620,7 +620,7 @@ spec:
                             - message: must be 3 to 63 lower-case letters, digits, dots and hyphens (a
                                 bucket from before 2018 may also have capitals and underscores)
                               rule: self.matches(r'^[a-zA-Z0-9][-._a-zA-Z0-9]{2,}$')
-                            description: The name of a bucket whose policy already admits them.
+                            description: The name of a bucket whose policy already lets S3 write the logs.
                           prefix:
                             maxLength: 1024
                             type: string
@@ -652,7 +652,7 @@ spec:
                                   type: string
                                   description: One of S3's groups. The first two are the public.
                                 permission:
-                                  description: What it may do.
+                                  description: What the account or group may do.
                                   enum:
                                   - READ
                                   - WRITE
@@ -723,7 +723,8 @@ spec:
                                       - http
                                       - https
                                       type: string
-                                      description: 'Default: that of the request.'
+                                      description: 'The protocol to redirect to. Default: that of the
+                                        request.'
                                     httpRedirectCode:
                                       maximum: 399
                                       minimum: 301
@@ -742,7 +743,7 @@ spec:
                                   - message: set replaceKeyPrefixWith or replaceKeyWith, not both
                                     rule: '((has(self.replaceKeyPrefixWith) ? 1 : 0) + (has(self.replaceKeyWith)
                                       ? 1 : 0) <= 1)'
-                                  description: Where they go.
+                                  description: Where those requests go.
                                   x-kubernetes-map-type: atomic
                               required:
                               - redirect
@@ -763,7 +764,7 @@ spec:
                                 - http
                                 - https
                                 type: string
-                                description: 'Default: that of the request.'
+                                description: 'The protocol to redirect to. Default: that of the request.'
                             required:
                             - hostName
                             type: object
@@ -798,12 +799,12 @@ spec:
                             maximum: 36500
                             minimum: 1
                             type: integer
-                            description: How long a new version is locked.
+                            description: How long a new version is locked, in days.
                           retentionYears:
                             maximum: 100
                             minimum: 1
                             type: integer
-                            description: The same, in years.
+                            description: How long a new version is locked, in years.
                         type: object
                         x-kubernetes-validations:
                         - message: set mode together with exactly one of retentionDays and retentionYears
@@ -887,7 +888,8 @@ spec:
                                       x-kubernetes-validations:
                                       - message: must be an ARN like arn:aws:s3:::NAME
                                         rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                                      description: The same, for a bucket that is not an object here.
+                                      description: The bucket that takes the copies, if it is not an object
+                                        here.
                                     storageClass:
                                       enum:
                                       - STANDARD
@@ -909,7 +911,7 @@ spec:
                                       description: The account that owns the destination.
                                     ownerOverride:
                                       type: boolean
-                                      description: Make that account the owner of the copies.
+                                      description: Make the account in `accountID` the owner of the copies.
                                     keyRef:
                                       properties:
                                         name:
@@ -930,7 +932,8 @@ spec:
                                       maxLength: 2048
                                       minLength: 1
                                       type: string
-                                      description: The same, for a key that is not an object here.
+                                      description: The key for copies of KMS-encrypted objects, if it
+                                        is not an object here.
                                     metrics:
                                       type: boolean
                                       description: Publish replication metrics.
@@ -1010,7 +1013,7 @@ spec:
                               type: string
                               description: One of S3's groups. The first two are the public.
                             permission:
-                              description: What it may do.
+                              description: What the account or group may do.
                               enum:
                               - READ
                               - WRITE
@@ -1034,7 +1037,7 @@ spec:
                         items:
                           properties:
                             id:
-                              description: Its name, unique in the list.
+                              description: The configuration's name, unique in the list.
                               maxLength: 64
                               type: string
                               x-kubernetes-validations:
@@ -1045,7 +1048,7 @@ spec:
                               - Enabled
                               - Disabled
                               type: string
-                              description: 'Whether it acts. Default: `Enabled`.'
+                              description: 'Whether objects are archived. Default: `Enabled`.'
                             filter:
                               properties:
                                 prefix:
@@ -1061,7 +1064,7 @@ spec:
                                   description: Only objects that have all these tags.
                                   x-kubernetes-map-type: atomic
                               type: object
-                              description: 'Which objects it acts on. Default: all.'
+                              description: 'Which objects are archived. Default: all.'
                               x-kubernetes-map-type: atomic
                             tierings:
                               description: The archive tiers to use.
@@ -1075,7 +1078,7 @@ spec:
                                     - DEEP_ARCHIVE_ACCESS
                                     type: string
                                   days:
-                                    description: After how many days without a read.
+                                    description: After how many days without a read an object moves.
                                     maximum: 730
                                     minimum: 90
                                     type: integer
@@ -1108,7 +1111,7 @@ spec:
                         items:
                           properties:
                             id:
-                              description: Its name, unique in the list.
+                              description: The configuration's name, unique in the list.
                               maxLength: 64
                               type: string
                               x-kubernetes-validations:
@@ -1118,7 +1121,7 @@ spec:
                               type: boolean
                               description: 'Whether reports are made. Default: true.'
                             frequency:
-                              description: How often.
+                              description: How often a report is made.
                               enum:
                               - Daily
                               - Weekly
@@ -1137,7 +1140,7 @@ spec:
                               - Current
                               - All
                               type: string
-                              description: 'Which of their versions. Default: `Current`.'
+                              description: 'Which versions of each object are listed. Default: `Current`.'
                             optionalFields:
                               items:
                                 enum:
@@ -1187,15 +1190,15 @@ spec:
                                   x-kubernetes-validations:
                                   - message: must be an ARN like arn:aws:s3:::NAME
                                     rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                                  description: A bucket whose policy already admits them.
+                                  description: A bucket whose policy already lets S3 write the reports.
                                 accountID:
                                   maxLength: 12
                                   type: string
                                   x-kubernetes-validations:
                                   - message: must be twelve digits, in quotes
                                     rule: self.matches(r'^[0-9]{12}$')
-                                  description: 'The account that must own that bucket. Default: S3 does
-                                    not check.'
+                                  description: 'The account that must own the destination bucket. Default:
+                                    S3 does not check.'
                                 prefix:
                                   maxLength: 1024
                                   type: string
@@ -1229,7 +1232,8 @@ spec:
                                     rule: ((!((has(self.kmsKeyID))) || ((has(self.algorithm)) && self.algorithm
                                       == "aws:kms")) && (!(((has(self.algorithm)) && self.algorithm ==
                                       "aws:kms")) || (has(self.kmsKeyID))))
-                                  description: 'Default: that of the bucket that takes them.'
+                                  description: 'How the reports are encrypted. Default: as the bucket
+                                    that takes them says.'
                                   x-kubernetes-map-type: atomic
                               type: object
                               x-kubernetes-validations:
@@ -1251,7 +1255,8 @@ spec:
                         items:
                           properties:
                             id:
-                              description: Its name, unique in the list. CloudWatch shows it as `FilterId`.
+                              description: The configuration's name, unique in the list. CloudWatch shows
+                                it as `FilterId`.
                               maxLength: 64
                               type: string
                               x-kubernetes-validations:
@@ -1292,7 +1297,7 @@ spec:
                         items:
                           properties:
                             id:
-                              description: Its name, unique in the list.
+                              description: The configuration's name, unique in the list.
                               maxLength: 64
                               type: string
                               x-kubernetes-validations:
@@ -1338,15 +1343,15 @@ spec:
                                   x-kubernetes-validations:
                                   - message: must be an ARN like arn:aws:s3:::NAME
                                     rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                                  description: A bucket whose policy already admits them.
+                                  description: A bucket whose policy already lets S3 write the reports.
                                 accountID:
                                   maxLength: 12
                                   type: string
                                   x-kubernetes-validations:
                                   - message: must be twelve digits, in quotes
                                     rule: self.matches(r'^[0-9]{12}$')
-                                  description: 'The account that must own that bucket. Default: S3 does
-                                    not check.'
+                                  description: 'The account that must own the destination bucket. Default:
+                                    S3 does not check.'
                                 prefix:
                                   maxLength: 1024
                                   type: string
@@ -1619,7 +1624,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -1647,7 +1653,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -1675,7 +1682,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -1703,7 +1711,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -1731,7 +1740,8 @@ spec:
                                 maximum: 100
                                 minimum: 0
                                 type: integer
-                                description: 'The share of them that is logged. Default: 100.'
+                                description: 'The share of successful deliveries that is logged. Default:
+                                  100.'
                               failureRoleARN:
                                 maxLength: 2048
                                 type: string
@@ -1849,8 +1859,8 @@ spec:
                             x-kubernetes-validations:
                             - message: must be a time like 2030-01-31T12:00:00Z
                               rule: self.matches(r'^[0-9]{4}(-[0-9]{2}){2}T[0-9]{2}(:[0-9]{2}){2}(\.[0-9]+)?(Z|[-+][0-9]{2}:[0-9]{2})$')
-                            description: The time of the last. The subscription then gets no new messages,
-                              until a replay without an end resumes it.
+                            description: The time of the last message to deliver again. The subscription
+                              then gets no new messages, until a replay without an end resumes it.
                         type: object
                         x-kubernetes-validations:
                         - fieldPath: .endingPoint
@@ -2043,8 +2053,8 @@ spec:
                       x-kubernetes-map-type: atomic
                     maxItems: 50
                     type: array
-                    description: 'What an Access may ask for by ARN, or with `actions`. All that one of
-                      its entries allows must lie inside one of these. Default: nothing.'
+                    description: 'What an Access may ask for by ARN, or with `actions`. Each such entry
+                      of an Access must lie wholly inside one item of this list. Default: nothing.'
                   podIdentity:
                     properties:
                       clusterName:
@@ -2079,7 +2089,7 @@ spec:
                     required:
                     - oidcProviderARN
                     type: object
-                    description: Bind them with IAM roles for service accounts, by annotating each ServiceAccount.
+                    description: Bind roles with IAM roles for service accounts, by annotating each ServiceAccount.
                       With `podIdentity` too, both work, and new pods use Pod Identity.
                     x-kubernetes-map-type: atomic
                 required:

@@ -299,7 +299,7 @@ spec:
                           type: integer
                           description: Only objects smaller than this.
                       type: object
-                      description: 'Which objects it acts on; they must meet every condition. Default:
+                      description: 'Which objects the rule acts on; they must meet every condition. Default:
                         all.'
                       x-kubernetes-map-type: atomic
                     transitions:
@@ -318,7 +318,7 @@ spec:
                               rule: self.matches(r'^[0-9]{4}-[0-9]{2}-[0-9]{2}$')
                             description: The day (UTC) from which objects move.
                           storageClass:
-                            description: Where it moves to.
+                            description: The storage class to move to.
                             enum:
                             - STANDARD_IA
                             - ONEZONE_IA
@@ -375,7 +375,7 @@ spec:
                             type: integer
                             description: How many of the newest old versions stay.
                           storageClass:
-                            description: Where it moves to.
+                            description: The storage class to move to.
                             enum:
                             - STANDARD_IA
                             - ONEZONE_IA
@@ -451,7 +451,7 @@ spec:
                       minItems: 1
                       type: array
                     allowedMethods:
-                      description: The methods that they may use.
+                      description: The methods that the origins may use.
                       items:
                         enum:
                         - GET
@@ -469,7 +469,7 @@ spec:
                         type: string
                       maxItems: 100
                       type: array
-                      description: The headers that they may send.
+                      description: The headers that the origins may send.
                     exposeHeaders:
                       items:
                         maxLength: 1024
@@ -523,7 +523,7 @@ spec:
                     suffix:
                       maxLength: 1024
                       type: string
-                      description: Only keys that end with this, encoded the same way.
+                      description: Only keys that end with this, URL-encoded as `prefix` is.
                     queueRef:
                       properties:
                         name:
@@ -617,7 +617,7 @@ spec:
                     - message: must be 3 to 63 lower-case letters, digits, dots and hyphens (a bucket
                         from before 2018 may also have capitals and underscores)
                       rule: self.matches(r'^[a-zA-Z0-9][-._a-zA-Z0-9]{2,}$')
-                    description: The name of a bucket whose policy already admits them.
+                    description: The name of a bucket whose policy already lets S3 write the logs.
                   prefix:
                     maxLength: 1024
                     type: string
@@ -649,7 +649,7 @@ spec:
                           type: string
                           description: One of S3's groups. The first two are the public.
                         permission:
-                          description: What it may do.
+                          description: What the account or group may do.
                           enum:
                           - READ
                           - WRITE
@@ -718,7 +718,7 @@ spec:
                               - http
                               - https
                               type: string
-                              description: 'Default: that of the request.'
+                              description: 'The protocol to redirect to. Default: that of the request.'
                             httpRedirectCode:
                               maximum: 399
                               minimum: 301
@@ -737,7 +737,7 @@ spec:
                           - message: set replaceKeyPrefixWith or replaceKeyWith, not both
                             rule: '((has(self.replaceKeyPrefixWith) ? 1 : 0) + (has(self.replaceKeyWith)
                               ? 1 : 0) <= 1)'
-                          description: Where they go.
+                          description: Where those requests go.
                           x-kubernetes-map-type: atomic
                       required:
                       - redirect
@@ -758,7 +758,7 @@ spec:
                         - http
                         - https
                         type: string
-                        description: 'Default: that of the request.'
+                        description: 'The protocol to redirect to. Default: that of the request.'
                     required:
                     - hostName
                     type: object
@@ -792,12 +792,12 @@ spec:
                     maximum: 36500
                     minimum: 1
                     type: integer
-                    description: How long a new version is locked.
+                    description: How long a new version is locked, in days.
                   retentionYears:
                     maximum: 100
                     minimum: 1
                     type: integer
-                    description: The same, in years.
+                    description: How long a new version is locked, in years.
                 type: object
                 x-kubernetes-validations:
                 - message: set mode together with exactly one of retentionDays and retentionYears
@@ -881,7 +881,7 @@ spec:
                               x-kubernetes-validations:
                               - message: must be an ARN like arn:aws:s3:::NAME
                                 rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                              description: The same, for a bucket that is not an object here.
+                              description: The bucket that takes the copies, if it is not an object here.
                             storageClass:
                               enum:
                               - STANDARD
@@ -903,7 +903,7 @@ spec:
                               description: The account that owns the destination.
                             ownerOverride:
                               type: boolean
-                              description: Make that account the owner of the copies.
+                              description: Make the account in `accountID` the owner of the copies.
                             keyRef:
                               properties:
                                 name:
@@ -924,7 +924,8 @@ spec:
                               maxLength: 2048
                               minLength: 1
                               type: string
-                              description: The same, for a key that is not an object here.
+                              description: The key for copies of KMS-encrypted objects, if it is not an
+                                object here.
                             metrics:
                               type: boolean
                               description: Publish replication metrics.
@@ -999,7 +1000,7 @@ spec:
                       type: string
                       description: One of S3's groups. The first two are the public.
                     permission:
-                      description: What it may do.
+                      description: What the account or group may do.
                       enum:
                       - READ
                       - WRITE
@@ -1022,7 +1023,7 @@ spec:
                 items:
                   properties:
                     id:
-                      description: Its name, unique in the list.
+                      description: The configuration's name, unique in the list.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -1033,7 +1034,7 @@ spec:
                       - Enabled
                       - Disabled
                       type: string
-                      description: 'Whether it acts. Default: `Enabled`.'
+                      description: 'Whether objects are archived. Default: `Enabled`.'
                     filter:
                       properties:
                         prefix:
@@ -1049,7 +1050,7 @@ spec:
                           description: Only objects that have all these tags.
                           x-kubernetes-map-type: atomic
                       type: object
-                      description: 'Which objects it acts on. Default: all.'
+                      description: 'Which objects are archived. Default: all.'
                       x-kubernetes-map-type: atomic
                     tierings:
                       description: The archive tiers to use.
@@ -1063,7 +1064,7 @@ spec:
                             - DEEP_ARCHIVE_ACCESS
                             type: string
                           days:
-                            description: After how many days without a read.
+                            description: After how many days without a read an object moves.
                             maximum: 730
                             minimum: 90
                             type: integer
@@ -1096,7 +1097,7 @@ spec:
                 items:
                   properties:
                     id:
-                      description: Its name, unique in the list.
+                      description: The configuration's name, unique in the list.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -1106,7 +1107,7 @@ spec:
                       type: boolean
                       description: 'Whether reports are made. Default: true.'
                     frequency:
-                      description: How often.
+                      description: How often a report is made.
                       enum:
                       - Daily
                       - Weekly
@@ -1125,7 +1126,7 @@ spec:
                       - Current
                       - All
                       type: string
-                      description: 'Which of their versions. Default: `Current`.'
+                      description: 'Which versions of each object are listed. Default: `Current`.'
                     optionalFields:
                       items:
                         enum:
@@ -1175,14 +1176,15 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an ARN like arn:aws:s3:::NAME
                             rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                          description: A bucket whose policy already admits them.
+                          description: A bucket whose policy already lets S3 write the reports.
                         accountID:
                           maxLength: 12
                           type: string
                           x-kubernetes-validations:
                           - message: must be twelve digits, in quotes
                             rule: self.matches(r'^[0-9]{12}$')
-                          description: 'The account that must own that bucket. Default: S3 does not check.'
+                          description: 'The account that must own the destination bucket. Default: S3
+                            does not check.'
                         prefix:
                           maxLength: 1024
                           type: string
@@ -1215,7 +1217,8 @@ spec:
                             rule: ((!((has(self.kmsKeyID))) || ((has(self.algorithm)) && self.algorithm
                               == "aws:kms")) && (!(((has(self.algorithm)) && self.algorithm == "aws:kms"))
                               || (has(self.kmsKeyID))))
-                          description: 'Default: that of the bucket that takes them.'
+                          description: 'How the reports are encrypted. Default: as the bucket that takes
+                            them says.'
                           x-kubernetes-map-type: atomic
                       type: object
                       x-kubernetes-validations:
@@ -1236,7 +1239,8 @@ spec:
                 items:
                   properties:
                     id:
-                      description: Its name, unique in the list. CloudWatch shows it as `FilterId`.
+                      description: The configuration's name, unique in the list. CloudWatch shows it as
+                        `FilterId`.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -1277,7 +1281,7 @@ spec:
                 items:
                   properties:
                     id:
-                      description: Its name, unique in the list.
+                      description: The configuration's name, unique in the list.
                       maxLength: 64
                       type: string
                       x-kubernetes-validations:
@@ -1323,14 +1327,15 @@ spec:
                           x-kubernetes-validations:
                           - message: must be an ARN like arn:aws:s3:::NAME
                             rule: self.matches(r'^arn:[a-z-]+:s3:::[-_.a-zA-Z0-9]+$')
-                          description: A bucket whose policy already admits them.
+                          description: A bucket whose policy already lets S3 write the reports.
                         accountID:
                           maxLength: 12
                           type: string
                           x-kubernetes-validations:
                           - message: must be twelve digits, in quotes
                             rule: self.matches(r'^[0-9]{12}$')
-                          description: 'The account that must own that bucket. Default: S3 does not check.'
+                          description: 'The account that must own the destination bucket. Default: S3
+                            does not check.'
                         prefix:
                           maxLength: 1024
                           type: string

@@ -257,7 +257,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -285,7 +285,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -313,7 +313,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -341,7 +341,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
@@ -369,7 +369,7 @@ spec:
                         maximum: 100
                         minimum: 0
                         type: integer
-                        description: 'The share of them that is logged. Default: 100.'
+                        description: 'The share of successful deliveries that is logged. Default: 100.'
                       failureRoleARN:
                         maxLength: 2048
                         type: string
