@@ -54,7 +54,7 @@ class DeadLetter(Model):
     queueRef: LocalRef | None = None
     """The Queue that takes the failed messages."""
     queueARN: QueueARN | None = None
-    """The same, for a queue that is not an object here."""
+    """The queue that takes the failed messages, if it is not an object here."""
 
     rules: ClassVar[tuple[Rule, ...]] = (
         Rule(one_of("queueRef", "queueARN", or_none=True), "set queueRef or queueARN, not both"),

@@ -49,7 +49,7 @@ class Stalled(StrEnum):
 
 
 class Degraded(StrEnum):
-    """In order of precedence."""
+    """The reasons of the Degraded condition, in order of precedence."""
 
     PAUSED = "Paused"
     CHECK_FAILED = "CheckFailed"
@@ -72,13 +72,13 @@ class Condition(TypedDict):
     type: str
     """`Ready`, `Reconciling`, `Stalled` or `Degraded`."""
     status: Literal["True", "False", "Unknown"]
-    """Whether it holds."""
+    """Whether the condition holds."""
     reason: str
     """Why, in one fixed word."""
     message: str
     """What is wrong, where, and what to do next."""
     observedGeneration: int
-    """The generation that it speaks of."""
+    """The generation that the condition speaks of."""
     lastTransitionTime: str
     """When `status` last changed."""
 
@@ -87,9 +87,9 @@ class StepStatus(TypedDict, total=False):
     name: Required[str]
     """A spec field, `create` or `delete`."""
     state: Required[StepState]
-    """How far it got."""
+    """How far the step got."""
     message: str
-    """Why it is not done."""
+    """Why the step is not done."""
 
 
 class DriftChange(TypedDict):
@@ -103,18 +103,18 @@ class DriftChange(TypedDict):
 
 class Drift(TypedDict):
     time: str
-    """When it was found."""
+    """When the change was found."""
     fields: list[str]
     """The settings that had changed."""
     changes: NotRequired[list[DriftChange]]
-    """The values of the first ten."""
+    """The old and new values of the first ten of `fields`."""
     by: NotRequired[str]
     """The caller's ARN, if change events name exactly one. Nothing is decided by it."""
 
 
 class BrokenRule(TypedDict):
     rule: str
-    """Its name in the Account's `rules`."""
+    """The rule's name in the Account's `rules`."""
     field: str
     """The top-level field, or `tags.KEY`, that breaks it."""
     foundIn: Literal["Spec", "AWS"]
@@ -181,7 +181,7 @@ class BindingStatus(TypedDict, total=False):
     through: list[str]
     """The EKS cluster or identity provider of each way that works. New pods use the first."""
     since: str
-    """When the first was put in place. A pod that is older does not use it."""
+    """When the first of `through` was put in place. A pod that is older does not use it."""
     created: bool
     """Setpoint has made the ServiceAccount, or is about to."""
 
@@ -217,7 +217,7 @@ class Status(AccountStatus, total=False):
     """The value of the `setpoint.dev/token` tag that proves ownership. Present while the object
     owns the resource, or is about to."""
     createRequestedAt: str
-    """Written before the create call."""
+    """When Setpoint asked AWS to create the resource. It is written before that call."""
     adopted: bool
     """The resource existed before this object took it over."""
     recreatedAtGeneration: int
@@ -244,7 +244,7 @@ class Status(AccountStatus, total=False):
     accessedBy: list[Accessor]
     """The Accesses that hold a right on the resource: the first 100, other namespaces' first."""
     accessedByCount: int
-    """How many there are in all."""
+    """How many Accesses hold a right on the resource."""
     inService: bool
     """The resource has been Ready, so an Access may be given rights on it."""
     keys: list[str]

@@ -34,7 +34,7 @@ class Referent:
 
 @dataclass(frozen=True)
 class Sources:
-    """All that settings are derived from."""
+    """The inputs from which a role's settings are derived."""
 
     namespace: str
     name: str
@@ -46,8 +46,7 @@ class Sources:
     kept: tuple[Referent, ...] = ()
     """The resources behind entries that do not resolve. They keep their rights, and gain none."""
     others_resources: tuple[tuple[str, str], ...] = ()
-    """Of the resources that the spec names by ARN, each name that another namespace owns, with
-    the ARN of what it owns."""
+    """The name and ARN of each resource of another namespace whose name an ARN in the spec has."""
     tagged_for_others: frozenset[str] = frozenset()
     """Of `Derived.unvouched`, the resources whose tags give them to another namespace."""
     unread: Mapping[str, ProviderError] = field(default_factory=dict)
@@ -62,7 +61,7 @@ class Sources:
 
 
 class Annotation(NamedTuple):
-    """An annotation that holds the resource's ARN, on another object in the same namespace."""
+    """The place of an annotation that holds the role's ARN, on an object in its namespace."""
 
     kind: str
     name: str
@@ -86,8 +85,9 @@ class Binding:
     through: tuple[str, ...]
     """The cluster or identity provider of each way that works. New pods use the first."""
     trusted_by: str
+    """The setting that lets the pods assume the role."""
     placed_by: str
-    """The two settings that it needs. A write of the second makes the binding anew."""
+    """The setting that hands the role to new pods. A write of it makes the binding anew."""
     variable: str
     """What EKS adds to the environment of a pod that uses the first way."""
     variable_is_arn: bool = False
@@ -96,6 +96,8 @@ class Binding:
 
 @dataclass(frozen=True)
 class Derived:
+    """A role's settings, and what else the engine must do for them to work."""
+
     settings: Json = field(default_factory=dict)
     shortfalls: Mapping[str, ProviderError] = field(default_factory=dict)
     """Why a setting lacks part of what was asked for. The rest of it is written all the same."""
@@ -120,9 +122,9 @@ class Withdrawal:
     """The Account no longer admits the namespace."""
     lost: tuple[Referent, ...]
     kept: tuple[Referent, ...]
-    """These may be other entries' rights on the same resources."""
+    """The entries that keep their rights, which may be on the same resources as those in `lost`."""
     lists_all_targets: bool
-    """Any other right of the role comes from the Account's `grantable`."""
+    """`lost` and `kept` are complete, so any other right comes from the Account's `grantable`."""
     others_resources_named: Callable[[str], Iterable[str]]
     """Lists the ARNs of the resources of a name that other namespaces own."""
 

@@ -219,7 +219,7 @@ spec:
                     x-kubernetes-validations:
                     - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                       rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                    description: The same, for a queue that is not an object here.
+                    description: The queue that takes the failed messages, if it is not an object here.
                 type: object
                 x-kubernetes-validations:
                 - message: set queueRef or queueARN, not both
@@ -315,7 +315,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -328,7 +328,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -369,7 +369,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -454,7 +455,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -516,7 +518,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -560,7 +562,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -568,7 +570,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -604,7 +606,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -667,7 +669,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -675,7 +677,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:

@@ -1473,7 +1473,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -1486,7 +1486,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -1527,7 +1527,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -1612,7 +1613,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -1674,7 +1676,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -1718,7 +1720,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -1726,7 +1728,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -1762,7 +1764,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -1825,7 +1827,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -1833,7 +1835,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:
@@ -2162,7 +2164,7 @@ spec:
                     x-kubernetes-validations:
                     - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                       rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                    description: The same, for a queue that is not an object here.
+                    description: The queue that takes the failed messages, if it is not an object here.
                   maxReceiveCount:
                     maximum: 1000
                     minimum: 1
@@ -2330,7 +2332,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -2343,7 +2345,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -2384,7 +2386,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -2469,7 +2472,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -2531,7 +2535,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -2575,7 +2579,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -2583,7 +2587,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -2619,7 +2623,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -2682,7 +2686,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -2690,7 +2694,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:
@@ -3252,7 +3256,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -3265,7 +3269,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -3306,7 +3310,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -3391,7 +3396,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -3453,7 +3459,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -3497,7 +3503,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -3505,7 +3511,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -3541,7 +3547,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -3604,7 +3610,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -3612,7 +3618,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:
@@ -3878,7 +3884,7 @@ spec:
                     x-kubernetes-validations:
                     - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                       rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                    description: The same, for a queue that is not an object here.
+                    description: The queue that takes the failed messages, if it is not an object here.
                 type: object
                 x-kubernetes-validations:
                 - message: set queueRef or queueARN, not both
@@ -3974,7 +3980,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -3987,7 +3993,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -4028,7 +4034,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -4113,7 +4120,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -4175,7 +4183,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -4219,7 +4227,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -4227,7 +4235,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -4263,7 +4271,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -4326,7 +4334,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -4334,7 +4342,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:
@@ -4647,7 +4655,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -4660,7 +4668,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -4701,7 +4709,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -4786,7 +4795,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -4848,7 +4858,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -4892,7 +4902,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -4900,7 +4910,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -4936,7 +4946,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -4999,7 +5009,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -5007,7 +5017,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:
@@ -5451,7 +5461,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -5464,7 +5474,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -5505,7 +5515,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -5590,7 +5601,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -5652,7 +5664,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -5696,7 +5708,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -5704,7 +5716,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -5740,7 +5752,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -5803,7 +5815,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -5811,7 +5823,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:
@@ -7341,7 +7353,8 @@ spec:
                             x-kubernetes-validations:
                             - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                               rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                            description: The same, for a queue that is not an object here.
+                            description: The queue that takes the failed messages, if it is not an object
+                              here.
                           maxReceiveCount:
                             maximum: 1000
                             minimum: 1
@@ -7682,7 +7695,8 @@ spec:
                             x-kubernetes-validations:
                             - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                               rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                            description: The same, for a queue that is not an object here.
+                            description: The queue that takes the failed messages, if it is not an object
+                              here.
                         type: object
                         x-kubernetes-validations:
                         - message: set queueRef or queueARN, not both
@@ -7991,7 +8005,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -8004,7 +8018,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -8185,7 +8199,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -8198,7 +8212,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -8239,7 +8253,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -8324,7 +8339,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -8386,7 +8402,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -8430,7 +8446,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -8438,7 +8454,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -8474,7 +8490,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -8537,7 +8553,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -8545,7 +8561,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:

@@ -28,7 +28,7 @@ def derive_settings(sources: Sources, target: Target) -> Derived:
 
     path = identity.get("rolePath", DEFAULT_ROLE_PATH)
     role_arn = Arn(target.partition, "iam", "", target.account_id, f"role{path}{target.name}")
-    if useless := permissions.shut_out(sources, str(role_arn)):
+    if useless := permissions.closed_key_error(sources, str(role_arn)):
         shortfalls["allow"] = useless
     permits, refusal, unvouched = outside_permits(sources, target)
     if refusal:

@@ -27,10 +27,10 @@ def narrowed(settings: Mapping[str, Any], withdrawal: Withdrawal, target: Target
     if withdrawal.everything:
         changes = {"allow": {POLICY_NAME: _DENY_ALL}, "policyARNs": []}
     elif "allow" in settings:
-        had = permissions.held_in(settings)
-        left = permissions.without(had, withdrawal.lost, withdrawal.kept, target.account_id)
+        had = permissions.permits_held(settings)
+        left = permissions.without_lost(had, withdrawal.lost, withdrawal.kept, target.account_id)
         if withdrawal.lists_all_targets:
-            outside = permissions.beyond(left, withdrawal.kept)
+            outside = permissions.not_on_targets(left, withdrawal.kept)
             left -= {permit for permit in outside if not is_grantable(permit, withdrawal, target)}
         if had - left:
             changes["allow"] = {POLICY_NAME: policy_of(left)} if left else {}

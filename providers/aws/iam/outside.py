@@ -8,7 +8,7 @@ from setpoint.crds.base import Json
 from setpoint.crds.names import is_kept_for_another
 from setpoint.crds.outside_access import ARN_FIELDS, named_resources, resource_name
 from setpoint.crds.status import Stalled
-from setpoint.providers.aws.iam.permissions import held_in
+from setpoint.providers.aws.iam.permissions import permits_held
 from setpoint.providers.aws.kms import verbs as kms
 from setpoint.providers.aws.permits import Permit
 from setpoint.providers.aws.s3 import verbs as s3
@@ -44,10 +44,12 @@ _AFTER_NAMESPACE = re.compile(r"\{namespace\}([^*?]*)[*?]")
 
 
 class Outside(NamedTuple):
+    """What an Access gets from its entries that name an ARN or `actions`."""
+
     permits: set[Permit]
     """What the admitted entries allow."""
     problem: ProviderError | None
-    """Why the first of the others is refused, or else why one must wait."""
+    """Why the first refused entry is refused, or else why one must wait."""
     unvouched: frozenset[str]
     """The resources of admitted entries that the Account does not offer by name."""
 
@@ -72,7 +74,9 @@ def outside_permits(sources: Sources, target: Target) -> Outside:
             refusals.append(Permanent(Stalled.NOT_ALLOWED, f"spec.allow[{index}]: {why}"))
         elif error := next(filter(None, map(sources.unread.get, arns)), None):
             waits.append(error.about(f"spec.allow[{index}]"))
-            had = {permit for settings in sources.recent_settings for permit in held_in(settings)}
+            had = {
+                permit for settings in sources.recent_settings for permit in permits_held(settings)
+            }
             permits |= {permit for permit in asked if any(one.covers(permit) for one in had)}
         else:
             permits |= asked
@@ -103,9 +107,10 @@ def _asked_for(entry: Json, place: dict[str, str]) -> Iterator[Permit]:
 
 
 def _for_namespace(offer: Json, namespace: str) -> Json:
-    """Fills in `{namespace}`, and leaves out a pattern in which another namespace's would lie.
+    """Returns an item of `grantable` with `{namespace}` filled in.
 
-    Under `{namespace}--*`, the names of `pay--eu` are also those of `pay`, so it gets none.
+    It leaves out a pattern that would lie inside another namespace's. Under `{namespace}--*`, the
+    names of `pay--eu` are also those of `pay`, so `pay--eu` gets none.
     """
     resources = [
         pattern.replace("{namespace}", namespace)
@@ -136,6 +141,7 @@ def _why_not_grantable(asked: set[Permit], grantable: list[Json], sources: Sourc
 
 
 def _admits(offer: Json, actions: list[str], resources: list[str]) -> bool:
+    """Says whether one item of `grantable` covers all these actions on all these resources."""
     return all(
         any(contains_action(pattern, action) for pattern in offer["actions"]) for action in actions
     ) and all(
@@ -145,7 +151,10 @@ def _admits(offer: Json, actions: list[str], resources: list[str]) -> bool:
 
 
 def _why_no_consent(permit: Permit, spelled: set[str], sources: Sources) -> str | None:
-    """Another namespace's resource needs its owner's consent, which only a reference can have."""
+    """Returns why a permit could reach another namespace's resource, if it could.
+
+    Such a resource needs its owner's consent, which only a reference can have.
+    """
     service = permit.action.partition(":")[0]
     if service not in _VERBS or permit.action.lower() in _ON_NO_RESOURCE:
         return None

@@ -18,14 +18,14 @@ def permits_for(sources: Sources, account_id: str) -> set[Permit]:
     """Returns all that the resolved entries ask for, and what the others had."""
     permits = {permit for referent in sources.referents for permit in _asked(referent, account_id)}
     if sources.kept:
-        had = {permit for settings in sources.recent_settings for permit in held_in(settings)}
+        had = {permit for settings in sources.recent_settings for permit in permits_held(settings)}
         permits.update(
             permit for referent in sources.kept for permit in _kept(referent, had, account_id)
         )
     return permits
 
 
-def held_in(settings: Mapping[str, Any]) -> set[Permit]:
+def permits_held(settings: Mapping[str, Any]) -> set[Permit]:
     """Returns what Setpoint's own policy allows, in a role's settings."""
     return permits_in(settings.get("allow", {}).get(POLICY_NAME, {}))
 
@@ -41,7 +41,7 @@ def target_of(permit: Permit) -> str | None:
     return arn if is_plain and not _via_service(permit) else None
 
 
-def without(
+def without_lost(
     permits: set[Permit], lost: Iterable[Referent], kept: Iterable[Referent], account_id: str
 ) -> set[Permit]:
     """Returns the permits without those on lost resources, unless another entry keeps them."""
@@ -50,7 +50,7 @@ def without(
     return {permit for permit in permits if target_of(permit) not in arns} | spared
 
 
-def beyond(permits: set[Permit], referents: Iterable[Referent]) -> set[Permit]:
+def not_on_targets(permits: set[Permit], referents: Iterable[Referent]) -> set[Permit]:
     """Returns the permits that are neither on these resources nor on a key that a service uses."""
     arns = _reached(referents)
     return {
@@ -62,7 +62,7 @@ def _reached(referents: Iterable[Referent]) -> set[str]:
     return {arn for referent in referents for arn in (referent.arn, *referent.senders)}
 
 
-def shut_out(sources: Sources, role_arn: str) -> Permanent | None:
+def closed_key_error(sources: Sources, role_arn: str) -> Permanent | None:
     """Returns the error for a key whose policy makes the role's rights on it useless."""
     for referent in sources.referents:
         for verb in _verbs(referent):

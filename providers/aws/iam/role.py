@@ -44,7 +44,9 @@ class Role(AwsResource, Derives, HasAttachments):
 
     @classmethod
     def targets_in(cls, settings: Mapping[str, Any]) -> frozenset[str]:
-        return frozenset(filter(None, map(permissions.target_of, permissions.held_in(settings))))
+        return frozenset(
+            filter(None, map(permissions.target_of, permissions.permits_held(settings)))
+        )
 
     @classmethod
     def narrowed(cls, settings: Mapping[str, Any], withdrawal: Withdrawal, target: Target) -> Json:

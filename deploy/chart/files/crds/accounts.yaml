@@ -1491,7 +1491,8 @@ spec:
                             x-kubernetes-validations:
                             - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                               rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                            description: The same, for a queue that is not an object here.
+                            description: The queue that takes the failed messages, if it is not an object
+                              here.
                           maxReceiveCount:
                             maximum: 1000
                             minimum: 1
@@ -1832,7 +1833,8 @@ spec:
                             x-kubernetes-validations:
                             - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                               rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                            description: The same, for a queue that is not an object here.
+                            description: The queue that takes the failed messages, if it is not an object
+                              here.
                         type: object
                         x-kubernetes-validations:
                         - message: set queueRef or queueARN, not both
@@ -2141,7 +2143,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -2154,7 +2156,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.

@@ -272,7 +272,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -285,7 +285,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -326,7 +326,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -411,7 +412,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -473,7 +475,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -517,7 +519,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -525,7 +527,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -561,7 +563,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -624,7 +626,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -632,7 +634,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:

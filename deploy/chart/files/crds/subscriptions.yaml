@@ -223,7 +223,7 @@ spec:
                     x-kubernetes-validations:
                     - message: must be an ARN like arn:aws:sqs:REGION:ACCOUNT:NAME
                       rule: self.matches(r'^arn:[a-z-]+:sqs:[a-z0-9-]+:[0-9]{12}:[-_.a-zA-Z0-9]+$')
-                    description: The same, for a queue that is not an object here.
+                    description: The queue that takes the failed messages, if it is not an object here.
                 type: object
                 x-kubernetes-validations:
                 - message: set queueRef or queueARN, not both
@@ -319,7 +319,7 @@ spec:
                       description: '`Ready`, `Reconciling`, `Stalled` or `Degraded`.'
                       type: string
                     status:
-                      description: Whether it holds.
+                      description: Whether the condition holds.
                       enum:
                       - 'True'
                       - 'False'
@@ -332,7 +332,7 @@ spec:
                       description: What is wrong, where, and what to do next.
                       type: string
                     observedGeneration:
-                      description: The generation that it speaks of.
+                      description: The generation that the condition speaks of.
                       type: integer
                     lastTransitionTime:
                       description: When `status` last changed.
@@ -373,7 +373,8 @@ spec:
                   while the object owns the resource, or is about to.
                 type: string
               createRequestedAt:
-                description: Written before the create call.
+                description: When Setpoint asked AWS to create the resource. It is written before that
+                  call.
                 type: string
               adopted:
                 description: The resource existed before this object took it over.
@@ -458,7 +459,8 @@ spec:
                       type: string
                     type: array
                   since:
-                    description: When the first was put in place. A pod that is older does not use it.
+                    description: When the first of `through` was put in place. A pod that is older does
+                      not use it.
                     type: string
                   created:
                     description: Setpoint has made the ServiceAccount, or is about to.
@@ -520,7 +522,7 @@ spec:
                   type: object
                 type: array
               accessedByCount:
-                description: How many there are in all.
+                description: How many Accesses hold a right on the resource.
                 type: integer
               inService:
                 description: The resource has been Ready, so an Access may be given rights on it.
@@ -564,7 +566,7 @@ spec:
                       description: A spec field, `create` or `delete`.
                       type: string
                     state:
-                      description: How far it got.
+                      description: How far the step got.
                       enum:
                       - Done
                       - Pending
@@ -572,7 +574,7 @@ spec:
                       - Blocked
                       type: string
                     message:
-                      description: Why it is not done.
+                      description: Why the step is not done.
                       type: string
                   required:
                   - name
@@ -608,7 +610,7 @@ spec:
                 items:
                   properties:
                     rule:
-                      description: Its name in the Account's `rules`.
+                      description: The rule's name in the Account's `rules`.
                       type: string
                     field:
                       description: The top-level field, or `tags.KEY`, that breaks it.
@@ -671,7 +673,7 @@ spec:
               lastDrift:
                 properties:
                   time:
-                    description: When it was found.
+                    description: When the change was found.
                     type: string
                   fields:
                     description: The settings that had changed.
@@ -679,7 +681,7 @@ spec:
                       type: string
                     type: array
                   changes:
-                    description: The values of the first ten.
+                    description: The old and new values of the first ten of `fields`.
                     items:
                       properties:
                         field:
