@@ -155,3 +155,16 @@ def test_a_key_that_is_made_elsewhere_works_once_it_is_named(local):
     assert control(local.url, "outside-keys", names=[outside]) == {"added": []}
     local.sqs.send_message(QueueUrl=url, MessageBody="x")
     assert local.received(url) == ["x"]
+
+
+def test_a_part_cannot_be_uploaded_once_the_uploads_key_is_disabled(local, kms):
+    key, file = new_key(kms), {"Bucket": local.bucket(), "Key": "a"}
+    local.s3.put_object(**file, Body=b"data")
+    upload = local.s3.create_multipart_upload(
+        **file, ServerSideEncryption="aws:kms", SSEKMSKeyId=key
+    )
+    part = file | {"UploadId": upload["UploadId"], "PartNumber": 1}
+    local.s3.upload_part(**part, Body=b"data")
+    kms.disable_key(KeyId=key)
+    assert refusal(local.s3.upload_part, **part, Body=b"data") == "KMS.DisabledException"
+    assert refusal(local.s3.upload_part_copy, **part, CopySource=file) == "KMS.DisabledException"

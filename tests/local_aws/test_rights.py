@@ -5,10 +5,12 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
+import urllib3
 from botocore.exceptions import ClientError
 
 from setpoint.controller.local.sandbox.local_aws import role_keys
 from tests.local_aws.support import (
+    ACCOUNT,
     OTHER_ACCOUNT,
     Clients,
     document,
@@ -38,7 +40,7 @@ def role(server):
         statement = {"Effect": "Allow", "Action": actions or "ec2:None", "Resource": "*"} | rest
         iam.put_role_policy(RoleName=name, PolicyName="p", PolicyDocument=document(statement))
 
-    clients.allow = allow
+    clients.allow, clients.arn = allow, arn
     return clients
 
 
@@ -153,6 +155,114 @@ def test_another_account_gets_what_the_buckets_policy_gives_it(local, given):
     other.s3.copy_object(**copy, CopySource=given.file)
     assert other.s3.head_object(**given.file)["ETag"] == given.etag
     assert refusal(other.s3.put_object, **given.file) == "AccessDenied"
+
+
+@pytest.mark.parametrize("is_pod", [True, False], ids=["a pod", "an assumed role"])
+def test_a_policy_admits_another_accounts_role_by_its_arn(local, role, is_pod):
+    role.allow("s3:*", "sqs:*", "sns:*")
+    other = local.other_account()
+    caller, owner = (role, other) if is_pod else (other, local)
+    named = role.arn if is_pod else f"arn:aws:iam::{OTHER_ACCOUNT}:role/test"
+    bucket, (url, queue), topic = owner.bucket(), owner.queue(), owner.topic()
+
+    def admit(principal):
+        def policy(action, resource):
+            allow = {"Effect": "Allow", "Principal": {"AWS": principal}}
+            return document(allow | {"Action": action, "Resource": resource})
+
+        objects = f"arn:aws:s3:::{bucket}/*"
+        owner.s3.put_bucket_policy(Bucket=bucket, Policy=policy("s3:PutObject", objects))
+        attributes = {"Policy": policy("sqs:SendMessage", queue)}
+        owner.sqs.set_queue_attributes(QueueUrl=url, Attributes=attributes)
+        owner.sns.set_topic_attributes(
+            TopicArn=topic, AttributeName="Policy", AttributeValue=policy("sns:Publish", topic)
+        )
+
+    calls = [
+        (caller.s3.put_object, {"Bucket": bucket, "Key": "a"}),
+        (caller.sqs.send_message, {"QueueUrl": url, "MessageBody": "a"}),
+        (caller.sns.publish, {"TopicArn": topic, "Message": "a"}),
+    ]
+    admit(f"{named}-2")
+    codes = [refusal(call, **arguments) for call, arguments in calls]
+    assert codes == ["AccessDenied", "AccessDenied", "AuthorizationError"]
+    admit(named)
+    for call, arguments in calls:
+        call(**arguments)
+    assert owner.received(url) == ["a"]
+
+
+def test_another_account_that_may_publish_may_publish_a_batch(local):
+    other, topic = local.other_account(), local.topic()
+    batch = {"TopicArn": topic, "PublishBatchRequestEntries": [{"Id": "a", "Message": "a"}]}
+    assert refusal(other.sns.publish_batch, **batch) == "AuthorizationError"
+    allow = {"Effect": "Allow", "Principal": {"AWS": OTHER_ACCOUNT}, "Action": "sns:Publish"}
+    policy = document(allow | {"Resource": topic})
+    local.sns.set_topic_attributes(TopicArn=topic, AttributeName="Policy", AttributeValue=policy)
+    assert len(other.sns.publish_batch(**batch)["Successful"]) == 1
+
+
+def test_a_key_policy_that_names_only_a_role_lets_that_role_describe_the_key(local, role):
+    role.allow("kms:*")
+    allow = {"Effect": "Allow", "Resource": "*"}
+    policy = document(
+        allow | {"Principal": {"AWS": ACCOUNT}, "Action": "kms:PutKeyPolicy"},
+        allow | {"Principal": {"AWS": role.arn}, "Action": "kms:DescribeKey"},
+    )
+    key = local.client("kms").create_key(Policy=policy)["KeyMetadata"]["Arn"]
+    assert role.client("kms").describe_key(KeyId=key)["KeyMetadata"]["Arn"] == key
+    assert refusal(local.client("kms").describe_key, KeyId=key) == "AccessDeniedException"
+
+
+def test_a_condition_sees_both_encryption_contexts_of_a_re_encryption(local, role):
+    kms, ours, theirs = local.client("kms"), {"team": "a"}, {"team": "b"}
+    key = kms.create_key()["KeyMetadata"]["Arn"]
+    role.allow("kms:ReEncrypt*", Condition={"StringEquals": {"kms:EncryptionContext:team": "a"}})
+
+    def re_encrypt(source, destination):
+        blob = kms.encrypt(KeyId=key, Plaintext=b"a", EncryptionContext=source)["CiphertextBlob"]
+        role.client("kms").re_encrypt(
+            CiphertextBlob=blob,
+            SourceEncryptionContext=source,
+            DestinationKeyId=key,
+            DestinationEncryptionContext=destination,
+        )
+
+    re_encrypt(ours, ours)
+    with pytest.raises(ClientError, match="perform: kms:ReEncryptFrom "):
+        re_encrypt(theirs, ours)
+    with pytest.raises(ClientError, match="perform: kms:ReEncryptTo "):
+        re_encrypt(ours, theirs)
+
+
+def test_the_preflight_for_a_url_that_a_role_presigned_needs_no_right(local, role):
+    role.allow("s3:PutObject")
+    file, origin = {"Bucket": local.bucket(), "Key": "a"}, {"Origin": "https://shop.example"}
+    rule = {"AllowedOrigins": ["*"], "AllowedMethods": ["PUT"]}
+    local.s3.put_bucket_cors(Bucket=file["Bucket"], CORSConfiguration={"CORSRules": [rule]})
+    url = role.s3.generate_presigned_url("put_object", file)
+    asking = origin | {"Access-Control-Request-Method": "PUT"}
+    assert urllib3.request("OPTIONS", url, headers=asking).status == 200
+    assert urllib3.request("PUT", url, headers=origin, body=b"data").status == 200
+
+
+@pytest.mark.parametrize(
+    ("service", "method"),
+    [
+        ("dynamodb", "list_tables"),
+        ("lambda", "list_functions"),
+        ("route53", "list_hosted_zones"),
+        ("iam", "list_roles"),
+        ("ec2", "describe_regions"),
+    ],
+)
+def test_a_refusal_can_be_read_in_each_protocol(local, role, service, method):
+    role.allow("s3:GetObject")
+    with pytest.raises(ClientError, match=r"\(AccessDenied.* is not authorized to perform"):
+        getattr(role.client(service), method)()
+    misspelt = Clients(local.url, aws_access_key_id="access.a.b", aws_secret_access_key="test")
+    with pytest.raises(ClientError, match=r"\(AccessDenied.* The keys of access/a/b allow nothing"):
+        getattr(misspelt.client(service), method)()
 
 
 ITEM = {"id": {"S": "1"}}

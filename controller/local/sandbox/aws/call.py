@@ -34,6 +34,8 @@ SQS_SHAPES = {
     "InvalidParameterValue": "InvalidParameterValueException",
     "MissingParameter": "MissingRequiredParameterException",
 }
+# The services whose errors are those of the query protocol, even if the request is no form.
+_WITH_QUERY_ERRORS = ("sns", "s3control", "route53", "cloudfront")
 NAMESPACES = {
     "sqs": "http://queue.amazonaws.com/doc/2012-11-05/",
     "sns": "http://sns.amazonaws.com/doc/2010-03-31/",
@@ -67,22 +69,19 @@ class Refusal(Exception):
         self.code, self.message, self.status = code, message, status
         self.details, self.headers = details, dict[str, str]()
 
-    def reply(self, service: str) -> Reply:
-        """The error in that service's protocol. `json` and `query` name the protocols alone."""
-        if service == "sqs":
+    def reply(self, protocol: str) -> Reply:
+        """Returns the error in the wire format that `Call.protocol` names."""
+        if protocol == "sqs":
             code = SQS_QUERY_CODES.get(self.code, self.code)
             shape = SQS_SHAPES.get(self.code, self.code)
             body = {"__type": f"com.amazonaws.sqs#{shape}", "message": self.message}
             headers = JSON | {"x-amzn-query-error": f"{code};Sender"}
             return Reply(self.status, orjson.dumps(body), headers)
-        if service == "eks":
-            headers = JSON | {"x-amzn-errortype": self.code}
-            return Reply(self.status, orjson.dumps({"message": self.message}), headers)
-        if service in ("kms", "json"):
+        if protocol == "json":
             body = {"__type": self.code, "message": self.message}
-            return Reply(self.status, orjson.dumps(body), JSON)
+            return Reply(self.status, orjson.dumps(body), JSON | {"x-amzn-errortype": self.code})
         error = {"Code": self.code, "Message": self.message} | self.details
-        if service == "s3":
+        if protocol == "s3":
             text = to_xml({"Error": error})
         else:
             fault = {"Type": "Sender" if self.status < 500 else "Receiver"}
@@ -174,7 +173,20 @@ class Call:
         return f"http://{self.headers.get('host')}"
 
     @property
+    def is_form(self) -> bool:
+        return "x-www-form-urlencoded" in self.headers.get("content-type", "")
+
+    @property
+    def protocol(self) -> str:
+        """The wire format of its errors: `query`, `json`, or the own one of `s3` or `sqs`."""
+        if self.service in ("s3", "sqs"):
+            return self.service
+        is_query = self.service in _WITH_QUERY_ERRORS or self.is_form or "Action" in self.params
+        return "query" if is_query and "x-amz-target" not in self.headers else "json"
+
+    @property
     def fresh(self) -> bool:
+        """Whether it asks to be spared stale reads, throttling and busy buckets."""
         return self.headers.get("x-sandbox-fresh") == "1"
 
     @cached_property
@@ -200,4 +212,4 @@ class Call:
         try:
             return next(reply for rule in self.rules if (reply := rule(self)) is not None)
         except Refusal as refusal:
-            return refusal.reply(self.service)
+            return refusal.reply(self.protocol)

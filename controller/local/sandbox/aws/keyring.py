@@ -4,7 +4,6 @@ from enum import Enum, auto
 from typing import Any
 
 from setpoint.controller.local.sandbox.aws import backend, policy
-from setpoint.controller.local.sandbox.aws.call import Call
 
 PENDING = "PendingDeletion"
 
@@ -36,12 +35,6 @@ def find_key(name: str, account: str, region: str) -> Any:
 def tags_of(key: Any) -> dict[str, str]:
     home = key and backend.kms(key.account_id, key.region)
     return dict(home.tagger.get_tag_dict_for_resource(key.id)) if key else {}
-
-
-def caller_of(call: Call) -> str:
-    """The ARN of the role that signed the call, or else of its account."""
-    role = backend.assumed_role_arn(call.access_key or "", call.account, call.region)
-    return role or f"arn:{backend.get_partition(call.region)}:iam::{call.account}:root"
 
 
 def is_aws_managed(name: str) -> bool:

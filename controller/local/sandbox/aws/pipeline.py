@@ -18,12 +18,12 @@ def answer(call: Call, plain: bool) -> Reply:
     try:
         reply = backend.ask_moto(call) if plain else _by_the_rules(call)
     except Refusal as refusal:
-        reply = refusal.reply(call.service)
+        reply = refusal.reply(call.protocol)
     except NoMessagesYet:
         raise
     except Exception as error:
         log.exception("%s %s failed", call.service, call.operation)
-        reply = Refusal("InternalError", f"The sandbox failed: {error!r}", 500).reply(call.service)
+        reply = Refusal("InternalError", f"The sandbox failed: {error!r}", 500).reply(call.protocol)
     return reply if plain else finished(call, reply)
 
 

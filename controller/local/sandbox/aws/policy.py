@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +11,7 @@ from setpoint.controller.local.sandbox.aws.conditions import Context, all_hold, 
 Policy = dict[str, Any]
 # A wildcard principal is not public when one of these keys pins the caller down.
 PINNING_KEY = re.compile(r"aws:(source|principal|userid).*|s3:dataaccesspoint.*", re.IGNORECASE)
+_OVER_TLS = {"aws:securetransport": "true"}
 
 
 def listed(value: Any) -> list[Any]:
@@ -102,60 +103,51 @@ def applies(statement: Policy, action: str, resource: str | None, context: Conte
     )
 
 
-def _applies(statement: Policy, request: Mapping[str, str], context: Context) -> bool:
-    is_named = _names(statement, "Principal", request["Principal"], context)
-    return is_named and applies(statement, request["Action"], request["Resource"], context)
-
-
-def effects(
-    policy: Policy, principal: str, action: str, resource: str, context: Context
+def _effects(
+    policy: Policy, names: Iterable[str], action: str, resource: str, context: Context
 ) -> set[str]:
-    """The effects of the statements that apply. Only `*` names the empty principal."""
-    request = {"Principal": principal, "Action": action, "Resource": resource}
-    return {item["Effect"] for item in statements(policy) if _applies(item, request, context)}
+    """Returns the effects of the statements that apply to a caller with any of these names."""
+    return {
+        statement["Effect"]
+        for name in names
+        for statement in statements(policy)
+        if _names(statement, "Principal", name, context)
+        and applies(statement, action, resource, context)
+    }
 
 
-def _allows(text: str | None, request: Mapping[str, str], context: Mapping[str, str]) -> bool:
-    asked = request["Principal"], request["Action"], request["Resource"]
-    context = {"aws:securetransport": "true", **context}
-    return effects(parse(text or "") or {}, *asked, context) == {"Allow"}
+def effects_for(
+    policy: Policy, caller: str | None, action: str, resource: str, context: Context
+) -> set[str]:
+    """Returns the effects of the statements that name the caller's ARN or its account.
+
+    A caller of None is anonymous, and only `*` names it.
+    """
+    if caller is None:
+        anonymous = {"aws:principalaccount": "anonymous"}
+        return _effects(policy, [""], action, resource, {**context, **anonymous})
+    known = {"aws:principalarn": caller, "aws:principalaccount": caller.split(":")[4]}
+    names = {caller, f"{caller.rpartition(':')[0]}:root"}
+    return _effects(policy, names, action, resource, {**context, **known})
+
+
+def admits_caller(text: str | None, action: str, resource: str, caller: str) -> bool:
+    """Whether the policy of a key, a queue or a topic admits a role or an account, by its ARN."""
+    account = caller.split(":")[4]
+    context = _OVER_TLS | {"kms:calleraccount": account, "aws:sourceowner": account}
+    return effects_for(parse(text or "") or {}, caller, action, resource, context) == {"Allow"}
 
 
 @lru_cache(maxsize=1024)
 def admits_service(
     text: str | None, action: str, resource: str, source: str, source_account: str
 ) -> bool:
-    """Whether the service that `source` belongs to may act for it."""
+    """Whether the policy admits the service that acts for `source`, a bucket's or topic's ARN."""
     service = f"{source.split(':')[2]}.amazonaws.com"
-    context = {
+    context = _OVER_TLS | {
         "aws:sourcearn": source,
         "aws:sourceaccount": source_account,
         "aws:principalisawsservice": "true",
         "aws:principalservicename": service,
     }
-    return _allows(text, {"Principal": service, "Action": action, "Resource": resource}, context)
-
-
-def admits_account(text: str | None, action: str, resource: str, account: str) -> bool:
-    request = {"Principal": f"arn:aws:iam::{account}:root", "Action": action, "Resource": resource}
-    return _allows(text, request, {"aws:principalaccount": account, "aws:sourceowner": account})
-
-
-def admits_caller(text: str | None, action: str, resource: str, caller: str) -> bool:
-    """Whether a key policy admits a role, by its own ARN or through its account."""
-    account = caller.split(":")[4]
-    context = {
-        "aws:securetransport": "true",
-        "aws:principalarn": caller,
-        "aws:principalaccount": account,
-        "kms:calleraccount": account,
-    }
-    effects = {
-        statement["Effect"]
-        for statement in statements(parse(text or "") or {})
-        for principal in (caller, f"{caller.rpartition(':')[0]}:root")
-        if _applies(
-            statement, {"Principal": principal, "Action": action, "Resource": resource}, context
-        )
-    }
-    return effects == {"Allow"}
+    return _effects(parse(text or "") or {}, [service], action, resource, context) == {"Allow"}

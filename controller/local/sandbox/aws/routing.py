@@ -155,7 +155,8 @@ def _route_s3(call: Call, path: str) -> None:
     else:
         call.operation = BUCKET_OPERATIONS.get((call.method, "&".join(parts)), "UnknownSubresource")
     if call.method == "OPTIONS":
-        call.operation = "Preflight"
+        # S3 does not authenticate it, though its URL may be a presigned one.
+        call.operation, call.access_key = "Preflight", None
     elif call.operation == "PostObject":
         call.form = browser_forms.parse(call.headers.get("content-type", ""), call.body)
         if call.form and call.access_key is None:
@@ -237,8 +238,7 @@ def _identify(call: Call, credential: str | None, older_key: str | None) -> None
 
 def _service_without_credential(call: Call, path: str) -> str:
     """Signature version 4 names the service. Without it, the request's shape must."""
-    is_form = "x-www-form-urlencoded" in call.headers.get("content-type", "")
-    is_query = "Action" in call.params or (is_form and call.body.count(b"Action="))
+    is_query = "Action" in call.params or (call.is_form and b"Action=" in call.body)
     if call.headers.get("x-amz-target", "").startswith("AmazonSQS."):
         return "sqs"
     if QUEUE_PATH.fullmatch(path) and is_query:

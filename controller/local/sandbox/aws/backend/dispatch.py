@@ -78,14 +78,12 @@ def _ask_other_service(call: Call) -> tuple[Any, str, Any]:
     return run_wsgi_app(application, _environ(call), buffered=True)
 
 
-def _lacking(call: Call, module: str | None) -> Reply:
-    """The error for a service whose dependencies are not installed, in the caller's protocol."""
+def _missing_module(call: Call, module: str | None) -> Refusal:
     message = (
         f"moto needs the module {module} for this call. Install it beside Setpoint with "
         f"`pip install 'moto[{_EXTRAS.get(call.service, call.service)}]'`, and start again."
     )
-    is_form = "x-www-form-urlencoded" in call.headers.get("content-type", "")
-    return Refusal("NotImplemented", message, 501).reply("query" if is_form else "json")
+    return Refusal("NotImplemented", message, 501)
 
 
 def ask_moto(call: Call) -> Reply:
@@ -98,7 +96,7 @@ def ask_moto(call: Call) -> Reply:
         try:
             chunks, line, headers = _ask_other_service(call)
         except ModuleNotFoundError as error:
-            return _lacking(call, error.name)
+            raise _missing_module(call, error.name) from None
         status, body = line.split()[0], b"".join(chunks)
     dropped = SERVER_HEADERS if call.method == "HEAD" else SERVER_HEADERS | {"content-length"}
     return Reply(

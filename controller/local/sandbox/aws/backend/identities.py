@@ -8,6 +8,8 @@ from typing import Any
 from moto.core.models import DEFAULT_ACCOUNT_ID
 from moto.utilities.utils import get_partition
 
+from setpoint.controller.local.sandbox.aws.call import Call
+
 
 def is_iam_loaded() -> bool:
     """Until it is, no role has been made or assumed, and no key issued."""
@@ -40,11 +42,20 @@ def issued_secret(access_key: str) -> str | None:
     return str(key.secret_access_key) if key else None
 
 
-def assumed_role_arn(access_key: str, account: str, region: str) -> str | None:
+def role_of(call: Call) -> str | None:
+    """Returns the ARN of the role that signed the call: a pod's, or one assumed through STS."""
+    if call.role_arn or not is_iam_loaded():
+        return call.role_arn
     from moto.sts.models import sts_backends
 
-    role = sts_backends[account][get_partition(region)].get_assumed_role_from_access_key(access_key)
+    sts = sts_backends[call.account][get_partition(call.region)]
+    role = sts.get_assumed_role_from_access_key(call.access_key or "")
     return str(role.role_arn) if role else None
+
+
+def caller_of(call: Call) -> str:
+    """Returns the ARN of the role that signed the call, or else of its account."""
+    return role_of(call) or f"arn:{get_partition(call.region)}:iam::{call.account}:root"
 
 
 @cache

@@ -31,7 +31,7 @@ def answer(call: Call, proceed: Callable[[Call], Reply]) -> Reply:
         return _judged(call, partial(_judge_outsider, call), proceed)
     if not (role := roles.find(role_arn)):
         return denials.no_such_role(call, role_arn)
-    call.account = role.account
+    call.account, call.role_arn = role.account, role.principal.role
     if needs.action_of(call) == "sts:GetCallerIdentity":
         call.operation = "GetCallerIdentity"
         return call.result({"Arn": role.session, "UserId": role.user_id, "Account": role.account})

@@ -1,35 +1,31 @@
 """A denial as AWS words it, and then what would cure it."""
 
-import orjson
-
-from setpoint.controller.local.sandbox.aws.call import JSON, Call, Refusal, Reply
+from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply
 from setpoint.controller.local.sandbox.aws.enforcement.cures import cure
 from setpoint.controller.local.sandbox.aws.enforcement.needs import Need
 from setpoint.controller.local.sandbox.aws.enforcement.roles import PodRole
 from setpoint.controller.local.sandbox.aws.enforcement.verdicts import IDENTITY, Denial
 
-# The code for the service's own action, and for its use of a key.
+# By the service, and by whether it is the use of a KMS key that is denied.
 _CODES = {
-    "s3": ("AccessDenied", "AccessDenied"),
-    "sqs": ("AccessDenied", "KMS.AccessDeniedException"),
-    "sns": ("AuthorizationError", "KMSAccessDenied"),
+    ("sqs", True): "KMS.AccessDeniedException",
+    ("sns", False): "AuthorizationError",
+    ("sns", True): "KMSAccessDenied",
 }
 
 
 def no_such_role(call: Call, arn: str) -> Reply:
-    return refuse(call, f"The role {arn} does not exist, so its keys allow nothing.", False)
+    return refuse(call, f"The role {arn} does not exist, so its keys allow nothing.")
 
 
-def refuse(call: Call, text: str, on_key: bool) -> Reply:
+def refuse(call: Call, text: str, *, on_key: bool = False) -> Reply:
+    """Logs the denial, and returns it with the code and the status that its service gives one."""
     call.denials.append(text)
-    is_form = "x-www-form-urlencoded" in call.headers.get("content-type", "")
-    if call.service in (*_CODES, "s3control") or is_form:
-        code = _CODES.get(call.service, _CODES["s3"])[on_key]
-        return Refusal(code, text, 403).reply(call.service)
-    code = "AccessDeniedException"
-    body = orjson.dumps({"__type": code, "message": text})
-    status = 400 if "x-amz-target" in call.headers else 403
-    return Reply(status, body, JSON | {"x-amzn-errortype": code})
+    if call.protocol == "json":
+        code, status = "AccessDeniedException", 400 if "x-amz-target" in call.headers else 403
+    else:
+        code, status = _CODES.get((call.service, on_key), "AccessDenied"), 403
+    return Refusal(code, text, status).reply(call.protocol)
 
 
 def message(role: PodRole, need: Need, denial: Denial) -> str:

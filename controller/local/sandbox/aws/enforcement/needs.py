@@ -168,14 +168,17 @@ def _of_kms(call: Call) -> Iterator[Need]:
     name = given.get("KeyId") or given.get("TargetKeyId") or ""
     with suppress(KeyError, ValueError):
         name = name or b64decode(given["CiphertextBlob"])[:_KEY_ID_LENGTH].decode()
-    uses = [(action, name)]
+    uses = [(action, name, "EncryptionContext")]
     if action == "kms:CreateKey" and given.get("Tags"):
-        uses.append(("kms:TagResource", name))
+        uses.append(("kms:TagResource", name, "EncryptionContext"))
     if action == "kms:ReEncrypt":
-        uses = [(f"{action}From", name), (f"{action}To", given.get("DestinationKeyId", ""))]
-    for action, name in uses:
+        uses = [
+            (f"{action}From", name, "SourceEncryptionContext"),
+            (f"{action}To", given.get("DestinationKeyId", ""), "DestinationEncryptionContext"),
+        ]
+    for action, name, context_field in uses:
         if key := keyring.find_key(name, call.account, call.region):
-            yield _on_key(call, action, key, given.get("EncryptionContext") or {})
+            yield _on_key(call, action, key, given.get(context_field) or {})
         else:
             yield Need(action, JudgedResource("*", call.account))
 

@@ -32,21 +32,19 @@ def is_outsider(call: Call, need: Need) -> bool:
 
 
 def admitted(call: Call, need: Need) -> bool:
-    account = None if call.access_key is None else call.account
-    principal = f"arn:{backend.get_partition(call.region)}:iam::{account}:root" if account else ""
-    context = needs.context_of(call, need) | {"aws:principalaccount": account or "anonymous"}
-    document = need.target.policy or {}
-    effects = policy.effects(document, principal, need.action, need.target.arn or "", context)
+    caller = None if call.access_key is None else backend.caller_of(call)
+    document, context = need.target.policy or {}, needs.context_of(call, need)
+    effects = policy.effects_for(document, caller, need.action, need.target.arn or "", context)
     if "Deny" in effects:
         return False
     if not need.bucket:
         return bool(effects)
     is_restricted = is_blocked(need.bucket, "RestrictPublicBuckets") and policy.is_public(document)
-    return (bool(effects) and not is_restricted) or _by_acl(call, need, account)
+    return (bool(effects) and not is_restricted) or _by_acl(call, need)
 
 
-def _by_acl(call: Call, need: Need, account: str | None) -> bool:
-    groups = (acls.EVERYONE, acls.ANY_ACCOUNT) if account else (acls.EVERYONE,)
+def _by_acl(call: Call, need: Need) -> bool:
+    groups = (acls.EVERYONE,) if call.access_key is None else (acls.EVERYONE, acls.ANY_ACCOUNT)
     is_uploads_acl = need.action == "s3:PutObjectAcl" and call.operation != "PutObjectAcl"
     if permission := "WRITE" if is_uploads_acl else _BY_BUCKET_ACL.get(need.action):
         return acls.allow(need.bucket, acls.of_bucket(need.bucket), groups, permission)

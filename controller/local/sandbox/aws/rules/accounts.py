@@ -9,6 +9,17 @@ from setpoint.controller.local.sandbox.aws.rules.book import Book
 book = Book()
 
 
+def admits(call: Call, resource_policy: str | None, arn: str) -> bool:
+    """Whether the policy of a queue, a topic or a key admits the call.
+
+    A pod's call has passed it already, in `enforcement`, which knows more condition keys.
+    """
+    action = f"{call.service}:{call.operation.removesuffix('Batch')}"
+    return bool(call.role_arn) or policy.admits_caller(
+        resource_policy, action, arn, backend.caller_of(call)
+    )
+
+
 @book.on("s3:*", "s3control:*")
 def buckets_belong_to_one_account(call: Call) -> None:
     """Only a bucket's policy or ACL lets another account in. A wrong ExpectedBucketOwner is 403.
@@ -35,8 +46,7 @@ def queues_belong_to_one_account(call: Call) -> None:
     owner = backend.split_arn(call.resource)[1]
     if owner in ("", call.account):
         return
-    queue, action = backend.queue_of(call), f"sqs:{call.operation.removesuffix('Batch')}"
-    if not policy.admits_account(queue.policy, action, call.resource, call.account):
+    if not admits(call, backend.queue_of(call).policy, call.resource):
         raise Refusal("AccessDenied", f"Access to the resource {call.resource} is denied.", 403)
     call.account = owner
 
@@ -57,8 +67,8 @@ def topics_belong_to_one_account(call: Call) -> None:
         subscription = backend.find_subscription(call.resource)
         allowed = not subscription or subscription.owner == call.account
     else:
-        topic, action = backend.find_topic(call.resource), f"sns:{call.operation}"
-        allowed = topic and policy.admits_account(topic.policy, action, topic.arn, call.account)
+        topic = backend.find_topic(call.resource)
+        allowed = topic and admits(call, topic.policy, topic.arn)
     if not allowed:
         message = f"Not authorized to perform: SNS:{call.operation} on resource: {call.resource}"
         raise Refusal("AuthorizationError", message, 403)

@@ -3,6 +3,8 @@
 As on AWS, naming such a key in a setting is accepted. `delivery.py` has what services send.
 """
 
+from typing import Any
+
 from setpoint.controller.local.sandbox.aws import backend, keyring
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal
 from setpoint.controller.local.sandbox.aws.keyring import Fault
@@ -32,6 +34,12 @@ def _check(call: Call, name: str | None, account: str, region: str) -> None:
         raise Refusal(codes[("s3", "sqs", "sns").index(call.service)], f"{about} {message}.")
 
 
+def _check_if_known(call: Call, name: str | None, bucket: Any) -> None:
+    """Checks the key of an object, unless it is missing and so may have been made elsewhere."""
+    if keyring.find_key(name or "", bucket.account_id, bucket.region_name):
+        _check(call, name, bucket.account_id, bucket.region_name)
+
+
 @book.on("sqs:SendMessage", "sqs:SendMessageBatch", "sns:Publish", "sns:PublishBatch")
 def a_message_needs_the_key(call: Call) -> None:
     """AWS may go on with a cached data key for some minutes. Here the key's state acts at once."""
@@ -54,25 +62,27 @@ def an_upload_needs_the_key(call: Call) -> None:
     A program may name a key that was made elsewhere, so one that it names need not exist.
     """
     bucket = backend.bucket_of(call)
-    name, place = (
-        object_encryption.kms_key_name(call, bucket),
-        (bucket.account_id, bucket.region_name),
-    )
-    if object_encryption.KMS_KEY not in call.headers or keyring.find_key(name or "", *place):
-        _check(call, name, *place)
+    name = object_encryption.kms_key_name(call, bucket)
+    if object_encryption.KMS_KEY in call.headers:
+        _check_if_known(call, name, bucket)
+    else:
+        _check(call, name, bucket.account_id, bucket.region_name)
+
+
+@book.on("s3:UploadPart", "s3:UploadPartCopy")
+def a_part_needs_the_key(call: Call) -> None:
+    """Each part needs the key with which its multipart upload was started."""
+    bucket = backend.bucket_of(call)
+    if upload := backend.objects(bucket).uploads.get(call.params["uploadId"]):
+        _check_if_known(call, upload.draft.encryption.get(object_encryption.KMS_KEY), bucket)
 
 
 @book.on("s3:GetObject", "s3:CopyObject", "s3:UploadPartCopy")
 def a_download_needs_the_key(call: Call) -> None:
-    """That is the key under which the object was written, if it is one of this AWS's."""
+    """A download or a copy needs the key under which the object was written, if it exists here."""
     is_copy = call.operation != "GetObject"
     own = call.resource, call.params["Key"], call.params.get("versionId")
     name, key, version_id = source_named(call) if is_copy else own
     bucket = backend.find_bucket(name)
     if version := bucket and backend.objects(bucket).find(key, version_id):
-        key_arn, place = (
-            version.encryption.get(object_encryption.KMS_KEY, ""),
-            (bucket.account_id, bucket.region_name),
-        )
-        if keyring.find_key(key_arn, *place):
-            _check(call, key_arn, *place)
+        _check_if_known(call, version.encryption.get(object_encryption.KMS_KEY), bucket)

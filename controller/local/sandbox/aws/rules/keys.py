@@ -10,6 +10,7 @@ from setpoint.controller.local.sandbox.aws import backend, keyring, policy
 from setpoint.controller.local.sandbox.aws.backend import kept
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply, json_reply
 from setpoint.controller.local.sandbox.aws.keyring import PENDING
+from setpoint.controller.local.sandbox.aws.rules.accounts import admits
 from setpoint.controller.local.sandbox.aws.rules.book import Book
 
 book = Book()
@@ -53,10 +54,10 @@ def a_key_goes_when_its_window_ends(call: Call) -> None:
 def the_key_policy_decides_who_manages_a_key(call: Call) -> None:
     """It must admit the caller or the caller's account, whatever IAM allows."""
     key, action = _named(call), f"kms:{call.operation}"
-    if key and not policy.admits_caller(key.policy, action, key.arn, keyring.caller_of(call)):
+    if key and not admits(call, key.policy, key.arn):
         raise Refusal(
             "AccessDeniedException",
-            f"User: {keyring.caller_of(call)} is not authorized to perform: {action} on resource: "
+            f"User: {backend.caller_of(call)} is not authorized to perform: {action} on resource: "
             f"{key.arn} because no resource-based policy allows the {action} action",
         )
 
@@ -96,7 +97,7 @@ def a_policy_must_not_lock_its_sender_out(call: Call) -> Reply | None:
     statements = policy.statements(parsed or {})
     if not parsed or not all(one.keys() & {"Principal", "NotPrincipal"} for one in statements):
         raise Refusal("MalformedPolicyDocumentException", "The policy is not valid.")
-    next_put = "kms:PutKeyPolicy", key.arn if key else "*", keyring.caller_of(call)
+    next_put = "kms:PutKeyPolicy", key.arn if key else "*", backend.caller_of(call)
     if not (
         call.params.get("BypassPolicyLockoutSafetyCheck") or policy.admits_caller(text, *next_put)
     ):

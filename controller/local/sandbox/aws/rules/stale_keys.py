@@ -45,7 +45,7 @@ def changes_to_a_key_take_time_to_spread(call: Call) -> Reply | None:
     reply = call.proceed()
     if reply.ok and call.operation == "CreateKey":
         arn = orjson.loads(reply.body)["KeyMetadata"]["Arn"]
-        absent = Refusal("NotFoundException", f"Key '{arn}' does not exist").reply("kms")
+        absent = Refusal("NotFoundException", f"Key '{arn}' does not exist").reply("json")
         before = {(operation, arn): absent for operation in READS}
     memory, seed = call.state.memory("staleSeconds"), call.state.settings["seed"]
     for (operation, name), old in before.items() if reply.ok else ():

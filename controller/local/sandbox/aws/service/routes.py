@@ -8,6 +8,7 @@ from typing import Any
 import orjson
 from aiohttp import web
 
+from setpoint.controller.local.sandbox.aws import pipeline
 from setpoint.controller.local.sandbox.aws.backend import snapshot
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply
 from setpoint.controller.local.sandbox.aws.routing import route
@@ -51,7 +52,7 @@ class Service:
             return await answer(call)
         except Refusal as refusal:
             call.denials.append(refusal.message)
-            return refusal.reply(call.service)
+            return pipeline.finished(call, refusal.reply(call.protocol))
         finally:
             self._denials += call.denials
             self._denial_count += len(call.denials)

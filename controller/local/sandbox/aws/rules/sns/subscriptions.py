@@ -176,9 +176,8 @@ def outside_endpoints_must_confirm(call: Call) -> Reply:
         backend.subscribe(topic, protocol, endpoint),
     )
     subscription.owner = attributes["Owner"] = call.account
-    role = backend.assumed_role_arn(call.access_key or "", call.account, call.region)
     user = f"arn:{backend.get_partition(call.region)}:iam::{call.account}:user/sandbox"
-    attributes["SubscriptionPrincipal"] = call.role_arn or role or user
+    attributes["SubscriptionPrincipal"] = backend.role_of(call) or user
     foreign_queue = protocol == "sqs" and backend.split_arn(endpoint)[1] != call.account
     if protocol in NEED_CONFIRMING or foreign_queue:
         attributes |= {"PendingConfirmation": True, "ConfirmationWasAuthenticated": False}
