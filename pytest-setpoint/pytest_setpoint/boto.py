@@ -4,6 +4,7 @@ Neither library has to be installed.
 """
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
@@ -19,7 +20,8 @@ _TRANSPORTS = {
     "aiobotocore.httpsession": "AIOHTTPSession",
     "aiobotocore.httpxsession": "HttpxSession",
 }
-_DUMMY_SIGNATURE = "Credential=sandbox/"
+# The keys that the fixture sets: those with full rights, and an Access's.
+_DUMMY_SIGNATURE = re.compile(r"Credential=(sandbox|access\.[^/]+)/")
 
 
 class OutsideSandbox(RuntimeError):
@@ -90,7 +92,7 @@ def _check(request: Any, endpoint: str) -> None:
     url = urlsplit(request.url)
     if f".{url.netloc}".endswith(f".{urlsplit(endpoint).netloc}"):  # A bucket's name may lead.
         return
-    signed_by_dummy = _DUMMY_SIGNATURE in str(request.headers.get("Authorization"))
+    signed_by_dummy = _DUMMY_SIGNATURE.search(str(request.headers.get("Authorization")))
     if signed_by_dummy and url.hostname in ("127.0.0.1", "localhost"):
         return  # This is another emulator, and the keys open no account.
     raise OutsideSandbox(

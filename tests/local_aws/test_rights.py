@@ -8,7 +8,7 @@ import pytest
 import urllib3
 from botocore.exceptions import ClientError
 
-from setpoint.controller.local.sandbox.local_aws import role_keys
+from setpoint.controller.local.sandbox.access_keys import role_keys
 from tests.local_aws.support import (
     ACCOUNT,
     OTHER_ACCOUNT,

@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
 import socket
 import sys
-from base64 import b32decode, b32encode
 from collections.abc import Mapping
 from http.client import HTTPConnection, HTTPException
 from typing import Any
@@ -34,38 +32,6 @@ DUMMY_IDENTITY = {
 }
 CONTROLLER_KEY = "sandbox-controller"
 """Signs what `setpoint dev` and its controller do, which a restore does not undo."""
-
-
-def access_credentials(namespace: str, name: str) -> dict[str, str]:
-    """The keys of an Access. They are fixed, so that a compose file can name them in advance."""
-    return {"AWS_ACCESS_KEY_ID": f"access.{namespace}.{name}", "AWS_SECRET_ACCESS_KEY": "test"}
-
-
-_ROLE_KEY = re.compile(r"SANDBOXROLE([A-Z2-7]+)")
-
-
-def role_keys(role_arn: str) -> dict[str, str]:
-    """Keys with a role's rights and no more. They spell out its ARN, so nobody stores them."""
-    spelled = b32encode(role_arn.encode()).decode().rstrip("=")
-    return {"AWS_ACCESS_KEY_ID": f"SANDBOXROLE{spelled}", "AWS_SECRET_ACCESS_KEY": "sandbox"}
-
-
-def role_in(text: str) -> str | None:
-    """The ARN of the role whose key the text holds. A damaged key gives an empty one."""
-    if not (found := _ROLE_KEY.search(text)):
-        return None
-    try:
-        return b32decode(found[1] + "=" * (-len(found[1]) % 8)).decode()
-    except ValueError:
-        return ""
-
-
-def secret_of(access_key: str) -> str | None:
-    """The secret that belongs to a key that the sandbox hands out. None for any other key."""
-    if access_key.startswith("access."):
-        return access_credentials("", "")["AWS_SECRET_ACCESS_KEY"]
-    is_ours = access_key == DUMMY_IDENTITY["AWS_ACCESS_KEY_ID"] or role_in(access_key) is not None
-    return DUMMY_IDENTITY["AWS_SECRET_ACCESS_KEY"] if is_ours else None
 
 
 def call_route(endpoint: str, method: str, route: str, body: Any = None) -> tuple[int, Any]:
@@ -151,7 +117,7 @@ class LocalAWS(Service):
     @property
     def conflicts(self) -> list[str]:
         """The user's other AWS variables. Emptying them is not enough: clients still read them."""
-        return sorted(os.environ.keys() - self.environment.keys())
+        return sorted({name for name in os.environ if name.startswith("AWS_")} - {*self.variables})
 
     @property
     def environment(self) -> dict[str, str]:

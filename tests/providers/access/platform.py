@@ -7,7 +7,8 @@ from functools import partial
 from botocore.exceptions import ClientError
 
 from setpoint.controller.kube.keys import CONFIG_MAP, ObjectKey
-from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID, REGION, role_keys
+from setpoint.controller.local.sandbox.access_keys import role_keys
+from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID, REGION
 from tests.harness.aws import _session
 from tests.providers.keys.bench import Bench
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from botocore.exceptions import ClientError
 
-from setpoint.controller.local.sandbox.local_aws import REGION, role_keys
+from setpoint.controller.local.sandbox.access_keys import role_keys
+from setpoint.controller.local.sandbox.local_aws import REGION
 from tests.harness.aws import _session
 from tests.providers.services.repository import (
     READ_PREFIX,

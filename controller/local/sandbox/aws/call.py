@@ -15,6 +15,7 @@ import orjson
 
 from setpoint.controller.local.sandbox.aws.settings import State
 
+FRESH_HEADER = "x-sandbox-fresh"
 XML = {"Content-Type": "application/xml"}
 JSON = {"Content-Type": "application/x-amz-json-1.0"}
 # SQS errors that still carry their older name in `Error.Code`.
@@ -187,7 +188,7 @@ class Call:
     @property
     def fresh(self) -> bool:
         """Whether it asks to be spared stale reads, throttling and busy buckets."""
-        return self.headers.get("x-sandbox-fresh") == "1"
+        return self.headers.get(FRESH_HEADER) == "1"
 
     @cached_property
     def xml(self) -> ElementTree.Element:

@@ -93,7 +93,7 @@ def _system_tags(_: State, request: Json) -> Json:
     bucket, added = _bucket(request), _field(request, "tags", dict)
     if not all(key.startswith("aws:") and isinstance(value, str) for key, value in added.items()):
         raise ValueError("tags must map keys that start with aws: to strings")
-    tags.store(bucket, tags.of_bucket(bucket) | added)
+    backend.set_bucket_tags(bucket, backend.bucket_tags(bucket) | added)
     return {}
 
 

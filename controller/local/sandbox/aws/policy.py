@@ -51,6 +51,11 @@ def parse(text: str | bytes) -> Policy | None:
     return policy | {"Statement": [_respell(item) for item in reversed(statements(policy))]}
 
 
+def statements_in(text: str | bytes) -> list[Policy]:
+    """Returns the statements of a policy's text, or none if it is malformed."""
+    return statements(parse(text) or {})
+
+
 def dump(policy: Any) -> str:
     return json.dumps(policy, separators=(",", ":"))
 
@@ -84,7 +89,7 @@ def is_public(policy: Policy) -> bool:
     )
 
 
-def _names(statement: Policy, element: str, actual: str, context: Context) -> bool:
+def _covers(statement: Policy, element: str, actual: str, context: Context) -> bool:
     """Whether an element such as Action has the value, or its twin NotAction lacks it."""
     negated = f"Not{element}" in statement
     patterns = map(str, principals(statement.get(f"Not{element}" if negated else element)))
@@ -97,8 +102,8 @@ def applies(statement: Policy, action: str, resource: str | None, context: Conte
     """Whether the statement is about this request, whoever makes it. None is any resource."""
     has_resources = "Resource" in statement or "NotResource" in statement
     return (
-        _names(statement, "Action", action, context)
-        and (not (resource and has_resources) or _names(statement, "Resource", resource, context))
+        _covers(statement, "Action", action, context)
+        and (not (resource and has_resources) or _covers(statement, "Resource", resource, context))
         and all_hold(statement.get("Condition", {}), context)
     )
 
@@ -111,7 +116,7 @@ def _effects(
         statement["Effect"]
         for name in names
         for statement in statements(policy)
-        if _names(statement, "Principal", name, context)
+        if _covers(statement, "Principal", name, context)
         and applies(statement, action, resource, context)
     }
 

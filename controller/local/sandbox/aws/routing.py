@@ -7,7 +7,12 @@ from urllib.parse import parse_qsl, unquote
 
 import orjson
 
-from setpoint.controller.local.sandbox.aws import backend, browser_forms, query_protocol
+from setpoint.controller.local.sandbox.aws import (
+    backend,
+    browser_forms,
+    query_protocol,
+    s3_operations,
+)
 from setpoint.controller.local.sandbox.aws.call import Call
 from setpoint.controller.local.sandbox.aws.settings import State
 
@@ -34,92 +39,6 @@ ASSOCIATION_OPERATIONS = {
     ("DELETE", True): "DeletePodIdentityAssociation",
 }
 
-# A bucket's sub-resource, the noun in its operations' names, and the methods that it takes.
-SETTINGS = {
-    "abac": ("BucketAbac", "GET PUT"),
-    "accelerate": ("BucketAccelerateConfiguration", "GET PUT"),
-    "acl": ("BucketAcl", "GET PUT"),
-    "cors": ("BucketCors", "GET PUT DELETE"),
-    "default-storage-class": ("BucketDefaultStorageClass", "GET PUT"),
-    "encryption": ("BucketEncryption", "GET PUT DELETE"),
-    "lifecycle": ("BucketLifecycleConfiguration", "GET PUT DELETE"),
-    "location": ("BucketLocation", "GET"),
-    "logging": ("BucketLogging", "GET PUT"),
-    "notification": ("BucketNotificationConfiguration", "GET PUT"),
-    "object-lock": ("ObjectLockConfiguration", "GET PUT"),
-    "ownershipControls": ("BucketOwnershipControls", "GET PUT DELETE"),
-    "policy": ("BucketPolicy", "GET PUT DELETE"),
-    "policyStatus": ("BucketPolicyStatus", "GET"),
-    "publicAccessBlock": ("PublicAccessBlock", "GET PUT DELETE"),
-    "replication": ("BucketReplication", "GET PUT DELETE"),
-    "requestPayment": ("BucketRequestPayment", "GET PUT"),
-    "tagging": ("BucketTagging", "GET PUT DELETE"),
-    "versioning": ("BucketVersioning", "GET PUT"),
-    "website": ("BucketWebsite", "GET PUT DELETE"),
-}
-# The sub-resources that hold entries with IDs. A request without an ID lists them.
-CONFIGURATIONS = {
-    "analytics": "AnalyticsConfiguration",
-    "intelligent-tiering": "IntelligentTieringConfiguration",
-    "inventory": "InventoryConfiguration",
-    "metrics": "MetricsConfiguration",
-}
-ENTRY_OPERATIONS = {
-    (method, setting): f"{method.title()}Bucket{noun}"
-    for setting, noun in CONFIGURATIONS.items()
-    for method in ("GET", "PUT", "DELETE")
-}
-SETTING_OPERATIONS = {
-    (method, setting): method.title() + noun
-    for setting, (noun, methods) in SETTINGS.items()
-    for method in methods.split()
-} | {("DELETE", "lifecycle"): "DeleteBucketLifecycle"}
-SETTING_OF = {name: part for (_, part), name in (SETTING_OPERATIONS | ENTRY_OPERATIONS).items()}
-SETTING_OPERATIONS |= {("GET", part): f"ListBucket{noun}s" for part, noun in CONFIGURATIONS.items()}
-BUCKET_OPERATIONS = SETTING_OPERATIONS | {
-    ("PUT", ""): "CreateBucket",
-    ("HEAD", ""): "HeadBucket",
-    ("DELETE", ""): "DeleteBucket",
-    ("GET", ""): "ListObjects",
-    ("POST", ""): "PostObject",
-    ("OPTIONS", ""): "Preflight",
-    ("GET", "list-type"): "ListObjectsV2",
-    ("GET", "versions"): "ListObjectVersions",
-    ("GET", "uploads"): "ListMultipartUploads",
-    ("POST", "delete"): "DeleteObjects",
-}
-# By the method, and by the parameter that selects the operation.
-OBJECT_OPERATIONS = {
-    (method, part): f"{method.title()}Object{noun}"
-    for part, noun, methods in (
-        ("", "", "GET HEAD PUT DELETE"),
-        ("acl", "Acl", "GET PUT"),
-        ("attributes", "Attributes", "GET"),
-        ("legal-hold", "LegalHold", "GET PUT"),
-        ("retention", "Retention", "GET PUT"),
-        ("tagging", "Tagging", "GET PUT DELETE"),
-    )
-    for method in methods.split()
-} | {
-    ("POST", "restore"): "RestoreObject",
-    ("POST", "select"): "SelectObjectContent",
-    ("POST", "uploads"): "CreateMultipartUpload",
-    ("PUT", "uploadId"): "UploadPart",
-    ("POST", "uploadId"): "CompleteMultipartUpload",
-    ("DELETE", "uploadId"): "AbortMultipartUpload",
-    ("GET", "uploadId"): "ListParts",
-}
-# S3 ignores a parameter that it does not know, such as a page's `?v=2`, but not these.
-OBJECT_PARTS = {part for _, part in OBJECT_OPERATIONS} | {
-    "annotation", "encryption", "renameObject", "torrent",
-}  # fmt: skip
-COPIES = {"PutObject": "CopyObject", "UploadPart": "UploadPartCopy"}
-ARGUMENT = re.compile(
-    r"x-.*|prefix|delimiter|(.*-)?marker|max-.*|encoding-type|continuation-token|fetch-owner"
-    r"|start-after|versionId|response-.*|AWSAccessKeyId|Signature|Expires",
-    re.IGNORECASE,
-)
-
 
 def _bucket_in(host: str) -> str | None:
     """The bucket that the host name starts with: any under `localhost`, else one that exists."""
@@ -140,31 +59,33 @@ def _route_s3(call: Call, path: str) -> None:
         bucket, key, call.bucket_in_host = in_host, path[1:], True
     call.resource = unquote(bucket)
     call.params.pop("Key", None)
-    parts = [name for name in call.params if not ARGUMENT.fullmatch(name)]
     if key:
+        is_copy = "x-amz-copy-source" in call.headers or "x-amz-copy-source" in call.params
+        call.operation = s3_operations.on_object(call.method, call.params, is_copy=is_copy)
         call.params["Key"] = unquote(key)
-        part = next((name for name in parts if name in OBJECT_PARTS), "")
-        call.operation = OBJECT_OPERATIONS.get((call.method, part), "UnknownSubresource")
-        if "x-amz-copy-source" in call.headers or "x-amz-copy-source" in call.params:
-            call.operation = COPIES.get(call.operation, call.operation)
-    elif not bucket:
-        call.operation = "ListBuckets"
-    elif "id" in parts:
-        entry = (call.method, "&".join(name for name in parts if name != "id"))
-        call.operation = ENTRY_OPERATIONS.get(entry, "UnknownSubresource")
+    elif bucket:
+        call.operation = s3_operations.on_bucket(call.method, call.params)
     else:
-        call.operation = BUCKET_OPERATIONS.get((call.method, "&".join(parts)), "UnknownSubresource")
+        call.operation = "ListBuckets"
     if call.method == "OPTIONS":
         # S3 does not authenticate it, though its URL may be a presigned one.
         call.operation, call.access_key = "Preflight", None
     elif call.operation == "PostObject":
         call.form = browser_forms.parse(call.headers.get("content-type", ""), call.body)
         if call.form and call.access_key is None:
-            _identify(
-                call,
-                call.form.fields.get("x-amz-credential"),
-                call.form.fields.get("awsaccesskeyid"),
-            )
+            fields = call.form.fields
+            _identify(call, fields.get("x-amz-credential"), fields.get("awsaccesskeyid"))
+
+
+def _read_form(call: Call) -> None:
+    call.params.update(parse_qsl(call.body.decode(errors="replace"), keep_blank_values=True))
+    call.operation = call.params.get("Action", "")
+
+
+def _read_json(call: Call) -> None:
+    with suppress(ValueError, TypeError):
+        call.params = dict(orjson.loads(call.body))
+        call.operation = call.headers.get("x-amz-target", "").rpartition(".")[2]
 
 
 def _route_sqs(call: Call, path: str) -> None:
@@ -173,9 +94,9 @@ def _route_sqs(call: Call, path: str) -> None:
             call.params = dict(orjson.loads(call.body))
         call.operation = target.rpartition(".")[2]
     else:
-        call.params.update(parse_qsl(call.body.decode(errors="replace"), keep_blank_values=True))
+        _read_form(call)
         call.params, call.is_sqs_query = query_protocol.sqs_request(call.params), True
-        call.operation = str(call.params.pop("Action", ""))
+        call.params.pop("Action", None)
     if QUEUE_PATH.fullmatch(path) and "QueueName" not in call.params:
         call.params.setdefault("QueueUrl", call.endpoint + path)
     *rest, name = str(call.params.get("QueueUrl", "")).rstrip("/").split("/")
@@ -185,8 +106,7 @@ def _route_sqs(call: Call, path: str) -> None:
 
 
 def _route_sns(call: Call) -> None:
-    call.params.update(parse_qsl(call.body.decode(errors="replace"), keep_blank_values=True))
-    call.operation = call.params.get("Action", "")
+    _read_form(call)
     if call.operation == "CreateTopic":
         call.resource = backend.arn("sns", call.region, call.account, call.params.get("Name", ""))
     for name in ("TargetArn", "TopicArn", "ResourceArn", "SubscriptionArn"):
@@ -194,8 +114,7 @@ def _route_sns(call: Call) -> None:
 
 
 def _route_iam(call: Call) -> None:
-    call.params.update(parse_qsl(call.body.decode(errors="replace"), keep_blank_values=True))
-    call.operation = call.params.get("Action", "")
+    _read_form(call)
     call.resource = call.params.get("RoleName", "")
 
 
@@ -213,24 +132,18 @@ def _route_eks(call: Call, path: str) -> None:
     call.resource = backend.arn("eks", call.region, call.account, f"cluster/{cluster}")
 
 
-def _route_json(call: Call) -> None:
-    with suppress(ValueError, TypeError):
-        call.params = dict(orjson.loads(call.body))
-        call.operation = call.headers.get("x-amz-target", "").rpartition(".")[2]
-
-
 def _route_kms(call: Call) -> None:
-    _route_json(call)
+    _read_json(call)
     call.resource = str(call.params.get("KeyId") or call.params.get("TargetKeyId", ""))
 
 
-def _identify(call: Call, credential: str | None, older_key: str | None) -> None:
+def _identify(call: Call, credential: str | None, version_2_key: str | None) -> None:
     """Takes the caller from a credential of signature version 4, or from the key of version 2."""
     if found := CREDENTIAL.search(credential or ""):
         call.access_key, call.region, call.service = found.groups()
         call.signature_version = 4
-    elif older_key:
-        call.access_key, call.signature_version = older_key, 2
+    elif version_2_key:
+        call.access_key, call.signature_version = version_2_key, 2
     call.account = call.headers.get("x-moto-account-id") or backend.account_of(
         call.access_key or ""
     )
@@ -257,9 +170,11 @@ def route(state: State, method: str, target: str, headers: Mapping[str, str], bo
     call = Call(state, "", "", "", "us-east-1", "", params, method, target, headers, body)
     call.access_key = call.signature_version = None
     signed = headers.get("authorization", "")
-    older_key = signed[4:].partition(":")[0] if signed.startswith("AWS ") else None
+    version_2_key = signed[4:].partition(":")[0] if signed.startswith("AWS ") else None
     _identify(
-        call, signed or params.get("X-Amz-Credential"), older_key or params.get("AWSAccessKeyId")
+        call,
+        signed or params.get("X-Amz-Credential"),
+        version_2_key or params.get("AWSAccessKeyId"),
     )
     service = call.service = call.service or _service_without_credential(call, path)
     if path == CERTIFICATE_PATH:
@@ -281,7 +196,7 @@ def route(state: State, method: str, target: str, headers: Mapping[str, str], bo
     elif service == "kms":
         _route_kms(call)
     elif service == "monitoring":
-        _route_json(call)
+        _read_json(call)
     elif service == "iam":
         _route_iam(call)
     elif service == "eks":

@@ -136,6 +136,15 @@ def objects(bucket: Any) -> ObjectStore:
     return store
 
 
+def bucket_tags(bucket: Any) -> dict[str, str]:
+    tagger = s3(bucket.account_id, bucket.region_name).tagger
+    return dict(tagger.get_tag_dict_for_resource(bucket.arn))
+
+
+def set_bucket_tags(bucket: Any, tags: dict[str, str]) -> None:
+    s3(bucket.account_id, bucket.region_name).put_bucket_tagging(bucket.name, tags)
+
+
 def topic_tags(topic: Any) -> dict[str, str]:
     return dict(topic._tags)
 

@@ -8,15 +8,16 @@ any other keys may do anything in their own account, since they set up and inspe
 from collections.abc import Callable
 from functools import partial
 
+from setpoint.controller.local.sandbox.access_keys import role_in
 from setpoint.controller.local.sandbox.aws import backend
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply, to_xml
 from setpoint.controller.local.sandbox.aws.enforcement import denials, needs, outsiders, roles
-from setpoint.controller.local.sandbox.aws.enforcement.needs import Need
+from setpoint.controller.local.sandbox.aws.enforcement.needs import s3 as s3_needs
+from setpoint.controller.local.sandbox.aws.enforcement.needs.need import Need, action_of, context_of
 from setpoint.controller.local.sandbox.aws.enforcement.roles import PodRole
 from setpoint.controller.local.sandbox.aws.enforcement.verdicts import decide
 from setpoint.controller.local.sandbox.aws.rules.regions import a_disabled_region_knows_no_keys
 from setpoint.controller.local.sandbox.aws.rules.s3.uploads import source_named
-from setpoint.controller.local.sandbox.local_aws import role_in
 
 Judge = Callable[[Need], str | None]
 """Returns the message with which a need is denied, or None if it is allowed."""
@@ -32,7 +33,7 @@ def answer(call: Call, proceed: Callable[[Call], Reply]) -> Reply:
     if not (role := roles.find(role_arn)):
         return denials.no_such_role(call, role_arn)
     call.account, call.role_arn = role.account, role.principal.role
-    if needs.action_of(call) == "sts:GetCallerIdentity":
+    if action_of(call) == "sts:GetCallerIdentity":
         call.operation = "GetCallerIdentity"
         return call.result({"Arn": role.session, "UserId": role.user_id, "Account": role.account})
     return _judged(call, partial(_judge_role, call, role), proceed)
@@ -54,7 +55,7 @@ def _judge_outsider(call: Call, need: Need) -> str | None:
 
 
 def _judge_role(call: Call, role: PodRole, need: Need) -> str | None:
-    context = role.context | needs.context_of(call, need)
+    context = role.context | context_of(call, need)
     denial = decide(role.principal, need.action, need.target, context)
     return denials.message(role, need, denial) if denial else None
 
@@ -68,7 +69,7 @@ def _judged(call: Call, judge: Judge, proceed: Callable[[Call], Reply]) -> Reply
                 raise Refusal("AccessDenied", text, 403)
             return denials.refuse(call, text, on_key=bool(need.through))
     reply = proceed(call)
-    hidden = [name for name, need in needs.to_see_headers(call, reply) if judge(need)]
+    hidden = [name for name, need in s3_needs.to_see_headers(call, reply) if judge(need)]
     return reply._replace(headers={k: v for k, v in reply.headers.items() if k not in hidden})
 
 
@@ -78,7 +79,7 @@ def _delete_objects(call: Call, judge: Judge, proceed: Callable[[Call], Reply]) 
     errors = []
     for entry in call.xml.findall("Object"):
         key, version = entry.findtext("Key", ""), entry.findtext("VersionId")
-        asked = needs.to_delete(call, key, version, entry.findtext("ETag"))
+        asked = s3_needs.to_delete(call, key, version, entry.findtext("ETag"))
         if text := next(filter(None, map(judge, asked)), None):
             call.denials.append(text)
             errors.append(

@@ -4,7 +4,7 @@ import json
 import re
 
 from setpoint.controller.local.sandbox.aws import backend
-from setpoint.controller.local.sandbox.aws.enforcement.needs import Need
+from setpoint.controller.local.sandbox.aws.enforcement.needs.need import Need
 from setpoint.controller.local.sandbox.aws.enforcement.roles import PodRole
 from setpoint.controller.local.sandbox.aws.enforcement.verdicts import BOUNDARY, IDENTITY, Denial
 

@@ -2,7 +2,7 @@
 
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply
 from setpoint.controller.local.sandbox.aws.enforcement.cures import cure
-from setpoint.controller.local.sandbox.aws.enforcement.needs import Need
+from setpoint.controller.local.sandbox.aws.enforcement.needs.need import Need
 from setpoint.controller.local.sandbox.aws.enforcement.roles import PodRole
 from setpoint.controller.local.sandbox.aws.enforcement.verdicts import IDENTITY, Denial
 

@@ -2,8 +2,7 @@
 
 from setpoint.controller.local.sandbox.aws import backend, policy
 from setpoint.controller.local.sandbox.aws.call import Call
-from setpoint.controller.local.sandbox.aws.enforcement import needs
-from setpoint.controller.local.sandbox.aws.enforcement.needs import Need
+from setpoint.controller.local.sandbox.aws.enforcement.needs.need import Need, context_of
 from setpoint.controller.local.sandbox.aws.rules.s3 import acls
 from setpoint.controller.local.sandbox.aws.rules.s3.bucket_settings import is_blocked
 
@@ -33,7 +32,7 @@ def is_outsider(call: Call, need: Need) -> bool:
 
 def admitted(call: Call, need: Need) -> bool:
     caller = None if call.access_key is None else backend.caller_of(call)
-    document, context = need.target.policy or {}, needs.context_of(call, need)
+    document, context = need.target.policy or {}, context_of(call, need)
     effects = policy.effects_for(document, caller, need.action, need.target.arn or "", context)
     if "Deny" in effects:
         return False

@@ -61,7 +61,7 @@ def _session_tags(role: Any) -> dict[str, str]:
     """Pod Identity tags each session with its place, which the trust policy spells out."""
     return {
         key.removeprefix(_SESSION_TAG): value
-        for statement in policy.statements(policy.parse(role.assume_role_policy_document) or {})
+        for statement in policy.statements_in(role.assume_role_policy_document)
         for key, value in statement.get("Condition", {}).get("StringEquals", {}).items()
         if key.startswith(_SESSION_TAG) and isinstance(value, str)
     }

@@ -94,7 +94,7 @@ def a_policy_must_not_lock_its_sender_out(call: Call) -> Reply | None:
     key, parsed = _named(call), policy.parse(text)
     if len(text.encode()) > LONGEST_POLICY:
         raise Refusal("LimitExceededException", "The key policy is too long.")
-    statements = policy.statements(parsed or {})
+    statements = policy.statements_in(text)
     if not parsed or not all(one.keys() & {"Principal", "NotPrincipal"} for one in statements):
         raise Refusal("MalformedPolicyDocumentException", "The policy is not valid.")
     next_put = "kms:PutKeyPolicy", key.arn if key else "*", backend.caller_of(call)

@@ -18,7 +18,7 @@ _LISTED = ("clusterName", "namespace", "serviceAccount", "associationArn", "asso
 _LONGEST_PAGE = 100
 
 
-def _kept(call: Call, what: str) -> dict[str, Any]:
+def _kept_for_cluster(call: Call, what: str) -> dict[str, Any]:
     name = call.params["clusterName"]
     if cluster := backend.eks(call.account, call.region).clusters.get(name):
         values: dict[str, Any] = backend.kept(cluster).setdefault(what, {})
@@ -28,7 +28,7 @@ def _kept(call: Call, what: str) -> dict[str, Any]:
 
 def _association_of(call: Call) -> dict[str, Any]:
     wanted = call.params["associationId"]
-    if found := _kept(call, "associations").get(wanted):
+    if found := _kept_for_cluster(call, "associations").get(wanted):
         return dict(found)
     raise Refusal("ResourceNotFoundException", f"Association not found: {wanted}", 404)
 
@@ -44,7 +44,7 @@ def _check_role(call: Call) -> None:
     if not role or role.arn != arn or age < call.state.settings["staleSeconds"]:
         message = "Role provided in the request does not exist."
         raise Refusal("InvalidParameterException", message)
-    statements = policy.statements(policy.parse(role.assume_role_policy_document) or {})
+    statements = policy.statements_in(role.assume_role_policy_document)
     if not any(PRINCIPAL in json.dumps(one.get("Principal")) for one in statements):
         raise Refusal("InvalidParameterException", "Trust policy of the role provided is invalid.")
 
@@ -55,7 +55,10 @@ def a_service_account_has_one_association(call: Call) -> Reply:
 
     AWS does not say for how long a token counts. Here it does even after the association is gone.
     """
-    associations, answers = _kept(call, "associations"), _kept(call, "answers")
+    associations, answers = (
+        _kept_for_cluster(call, "associations"),
+        _kept_for_cluster(call, "answers"),
+    )
     request = {key: value for key, value in call.params.items() if key != "clientRequestToken"}
     token = call.params.get("clientRequestToken") or secrets.token_hex()
     if token in answers:
@@ -95,7 +98,7 @@ def lists_are_filtered_and_paged(call: Call) -> Reply:
     asked = {key: call.params[key] for key in ("namespace", "serviceAccount") if key in call.params}
     found = [
         {key: one[key] for key in _LISTED}
-        for one in _kept(call, "associations").values()
+        for one in _kept_for_cluster(call, "associations").values()
         if asked.items() <= one.items()
     ]
     start = int(call.params.get("nextToken", 0))
@@ -111,7 +114,7 @@ def an_association_cannot_move(call: Call) -> Reply:
     if "roleArn" in call.params:
         _check_role(call)
     changed |= {key: call.params[key] for key in _CHANGEABLE if key in call.params}
-    _kept(call, "associations")[call.params["associationId"]] = changed
+    _kept_for_cluster(call, "associations")[call.params["associationId"]] = changed
     return json_reply({"association": changed})
 
 
@@ -119,5 +122,5 @@ def an_association_cannot_move(call: Call) -> Reply:
 def a_deletion_returns_the_association(call: Call) -> Reply:
     """Nothing else removes one: it outlives its role and its ServiceAccount."""
     found = _association_of(call)
-    del _kept(call, "associations")[found["associationId"]]
+    del _kept_for_cluster(call, "associations")[found["associationId"]]
     return json_reply({"association": found})

@@ -37,7 +37,7 @@ def _sent_policy(call: Call) -> str | bytes:
 )
 def a_policy_names_only_roles_that_exist(call: Call) -> None:
     """One of `missingRoles` is refused as a principal, and so is a deleted role's unique ID."""
-    for statement in policy.statements(policy.parse(_sent_policy(call)) or {}):
+    for statement in policy.statements_in(_sent_policy(call)):
         for name in policy.principals(statement.get("Principal") or statement.get("NotPrincipal")):
             if name in call.state.settings["missingRoles"] or UNIQUE_ID.fullmatch(str(name)):
                 raise Refusal(*REFUSALS[call.service])
@@ -61,7 +61,7 @@ def a_deleted_role_reads_back_as_its_id(call: Call) -> Reply | None:
 
 
 @book.on("sts:*")
-def pod_identitys_tags_need_the_roles_consent(call: Call) -> None:
+def assuming_a_role_under_pod_identity_needs_tag_session(call: Call) -> None:
     """With `podIdentity`, a role created in IAM can be assumed only if it allows TagSession."""
     form, iam = dict(parse_qsl(call.body.decode())), backend.is_iam_loaded()
     if not (call.state.settings["podIdentity"] and iam and form.get("Action") == "AssumeRole"):
@@ -69,7 +69,7 @@ def pod_identitys_tags_need_the_roles_consent(call: Call) -> None:
     arn = form.get("RoleArn", "")
     roles = backend.iam(backend.split_arn(arn)[1], arn.split(":")[1]).roles.values()
     for role in (role for role in roles if role.arn == arn):
-        statements = policy.statements(policy.parse(role.assume_role_policy_document) or {})
+        statements = policy.statements_in(role.assume_role_policy_document)
         allowed = (one.get("Action") for one in statements if one["Effect"] == "Allow")
         if not any({"sts:TagSession", "sts:*"} & set(policy.listed(one)) for one in allowed):
             message = f"The caller is not authorized to perform: sts:TagSession on resource: {arn}"

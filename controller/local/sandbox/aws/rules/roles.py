@@ -70,7 +70,7 @@ def documents_are_latin(call: Call) -> None:
 def a_trust_policy_names_principals(call: Call) -> None:
     """Each statement has a principal and no resource, in at most 2,048 characters in all."""
     text = call.params.get("PolicyDocument") or call.params.get("AssumeRolePolicyDocument", "")
-    statements = policy.statements(policy.parse(text) or {})
+    statements = policy.statements_in(text)
     if not statements or any("Principal" not in one or "Resource" in one for one in statements):
         raise Refusal("MalformedPolicyDocument", "Syntax errors in policy.")
     if _size(text) > TRUST_CHARACTERS:

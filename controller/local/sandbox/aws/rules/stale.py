@@ -3,15 +3,15 @@
 import random
 import time
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import orjson
 
 from setpoint.controller.local.sandbox.aws import backend
-from setpoint.controller.local.sandbox.aws.call import Call, Reply, json_reply
-from setpoint.controller.local.sandbox.aws.routing import SETTING_OF, SETTING_OPERATIONS
+from setpoint.controller.local.sandbox.aws.call import FRESH_HEADER, Call, Reply, json_reply
 from setpoint.controller.local.sandbox.aws.rules.book import Book
 from setpoint.controller.local.sandbox.aws.rules.sqs import queues
+from setpoint.controller.local.sandbox.aws.s3_operations import SETTING_OF, SETTING_OPERATIONS
 
 book = Book()
 BUCKET_TAGS = ["s3:GetBucketTagging", "s3control:ListTagsForResource"]
@@ -49,18 +49,38 @@ class History:
     """The answers that one read of one resource used to give, each with its expiry."""
 
     dice: random.Random
+    """Its own, so that calls about other resources do not change its sequence."""
     answers: list[tuple[float, Reply]] = field(default_factory=list)
+
+    def add(self, answer: Reply, seconds: float) -> None:
+        self.answers.append((time.monotonic() + seconds, answer))
+
+    def stale_answer(self) -> Reply | None:
+        """Returns one that has not expired, half of the time."""
+        self.answers = [answer for answer in self.answers if answer[0] > time.monotonic()]
+        is_stale = self.answers and self.dice.random() < 0.5
+        return self.dice.choice(self.answers)[1] if is_stale else None
+
+
+def remember(call: Call, action: str, resource: str, answer: Reply, seed: str) -> None:
+    """Keeps what a read answered before the write `call`, for `staleSeconds`."""
+    settings, memory = call.state.settings, call.state.memory("staleSeconds")
+    new = History(random.Random(f"{settings['seed']} {seed}"))
+    memory.setdefault((call.account, action, resource), new).add(answer, settings["staleSeconds"])
+
+
+def true_answer(read: Call) -> Reply:
+    """Answers a read that a rule makes itself, with no staleness and no throttling."""
+    from setpoint.controller.local.sandbox.aws.rules import answer  # The package imports this file.
+
+    return answer(replace(read, headers={**read.headers, FRESH_HEADER: "1"}))
 
 
 def _read_now(call: Call, action: str, resource: str) -> Reply:
-    from setpoint.controller.local.sandbox.aws.rules import answer  # The package imports this file.
-
     service, operation = action.split(":")
-    headers = {"x-sandbox-fresh": "1", "host": call.headers.get("host", "")}
-    params = {"AttributeNames": ["All"]}
-    read = Call(call.state, service, operation, call.account, call.region, resource, params)
-    read.headers = headers
-    return answer(read)
+    params, headers = {"AttributeNames": ["All"]}, {"host": call.headers.get("host", "")}
+    place = call.account, call.region, resource
+    return true_answer(Call(call.state, service, operation, *place, params, headers=headers))
 
 
 @book.on(*LAGGING_READS)
@@ -70,8 +90,7 @@ def writes_take_time_to_spread(call: Call) -> Reply | None:
     That is "not found" after a create, and the resource, or a topic's subscriptions, after a
     delete.
     """
-    seconds = call.state.settings["staleSeconds"]
-    if not seconds:
+    if not call.state.settings["staleSeconds"]:
         return None
     reads = [(read, call.resource) for read in LAGGING_READS[f"{call.service}:{call.operation}"]]
     if call.operation == "DeleteTopic" and (topic := backend.find_topic(call.resource)):
@@ -79,12 +98,8 @@ def writes_take_time_to_spread(call: Call) -> Reply | None:
     before = {read: _read_now(call, *read) for read in reads}
     reply = call.proceed()
     if reply.ok:
-        memory, seed = call.state.memory("staleSeconds"), call.state.settings["seed"]
         for read, old in before.items():
-            # Dice of its own, so that calls about other resources do not change the sequence.
-            history = History(random.Random(f"{seed} {read}"))
-            history = memory.setdefault((call.account, *read), history)
-            history.answers.append((time.monotonic() + seconds, old))
+            remember(call, *read, old, seed=str(read))
     return reply
 
 
@@ -114,9 +129,7 @@ def reads_alternate_between_old_and_new(call: Call) -> Reply | None:
     if call.fresh or key not in memory:
         return None
     history: History = memory[key]
-    history.answers = [answer for answer in history.answers if answer[0] > time.monotonic()]
+    answer = history.stale_answer()
     if not history.answers:
         del memory[key]
-    elif history.dice.random() < 0.5:
-        return history.dice.choice(history.answers)[1]
-    return None
+    return answer

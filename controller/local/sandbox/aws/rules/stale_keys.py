@@ -1,8 +1,5 @@
 """KMS's eventual consistency, for `staleSeconds` after each write."""
 
-import random
-import time
-
 import orjson
 
 from setpoint.controller.local.sandbox.aws import keyring
@@ -10,8 +7,9 @@ from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply
 from setpoint.controller.local.sandbox.aws.rules.book import Book
 from setpoint.controller.local.sandbox.aws.rules.keys import MANAGEMENT, READS, actions
 from setpoint.controller.local.sandbox.aws.rules.stale import (
-    History,
     reads_alternate_between_old_and_new,
+    remember,
+    true_answer,
 )
 
 book = Book()
@@ -19,23 +17,17 @@ book.on(*actions(*READS))(reads_alternate_between_old_and_new)
 
 
 def _read_now(call: Call, operation: str, name: str) -> Reply:
-    from setpoint.controller.local.sandbox.aws.rules import answer  # The package imports this file.
-
     params = {"KeyId": name}
     read = Call(call.state, "kms", operation, call.account, call.region, name, params)
-    read.headers = {
-        **call.headers,
-        "x-sandbox-fresh": "1",
-        "x-amz-target": f"TrentService.{operation}",
-    }
+    read.headers = {**call.headers, "x-amz-target": f"TrentService.{operation}"}
     read.body = orjson.dumps(params)
-    return answer(read)
+    return true_answer(read)
 
 
 @book.on(*actions("CreateKey", "DeleteAlias", *(set(MANAGEMENT) - set(READS))))
 def changes_to_a_key_take_time_to_spread(call: Call) -> Reply | None:
     """A new key or alias may be "not found", and any read may show what was there before."""
-    if not (seconds := call.state.settings["staleSeconds"]):
+    if not call.state.settings["staleSeconds"]:
         return None
     key = keyring.find_key(call.resource, call.account, call.region)
     names = {call.params.get("AliasName", ""), *(key.aliases if key else ())} - {""}
@@ -47,9 +39,7 @@ def changes_to_a_key_take_time_to_spread(call: Call) -> Reply | None:
         arn = orjson.loads(reply.body)["KeyMetadata"]["Arn"]
         absent = Refusal("NotFoundException", f"Key '{arn}' does not exist").reply("json")
         before = {(operation, arn): absent for operation in READS}
-    memory, seed = call.state.memory("staleSeconds"), call.state.settings["seed"]
-    for (operation, name), old in before.items() if reply.ok else ():
-        history = History(random.Random(f"{seed} {operation} {name}"))
-        history = memory.setdefault((call.account, f"kms:{operation}", name), history)
-        history.answers.append((time.monotonic() + seconds, old))
+    if reply.ok:
+        for (operation, name), old in before.items():
+            remember(call, f"kms:{operation}", name, old, seed=f"{operation} {name}")
     return reply

@@ -1,11 +1,10 @@
 """Eventual consistency of roles and associations, for `staleSeconds` after each write."""
 
 import random
-import time
-from dataclasses import replace
 
 from setpoint.controller.local.sandbox.aws.call import Call, Reply
 from setpoint.controller.local.sandbox.aws.rules.book import Book
+from setpoint.controller.local.sandbox.aws.rules.stale import History, true_answer
 
 book = Book()
 READS = (
@@ -23,34 +22,23 @@ WRITES = tuple(
 )
 
 
-class _Read:
-    """A read that someone has made, and the answers that it used to get, each with its expiry."""
-
-    def __init__(self, call: Call) -> None:
-        self.call = replace(call, headers={**call.headers, "x-sandbox-fresh": "1"})
-        self.dice = random.Random(f"{call.state.settings['seed']} {call.target} {call.body!r}")
-        self.answers: list[tuple[float, Reply]] = []
-
-
-def _reads_of(call: Call) -> dict[object, _Read]:
-    """Those about the call's role or cluster."""
-    reads: dict[object, _Read] = call.state.memory("staleSeconds").setdefault(
-        (call.account, call.resource), {}
-    )
+def _reads_of(call: Call) -> dict[object, tuple[Call, History]]:
+    """Returns the reads that were made of the call's role or cluster, by their URL and body."""
+    memory = call.state.memory("staleSeconds")
+    reads: dict[object, tuple[Call, History]] = memory.setdefault((call.account, call.resource), {})
     return reads
 
 
 @book.on(*WRITES)
 def writes_take_time_to_spread(call: Call) -> Reply | None:
     """Until a write has spread, some servers still give the answers that they gave before it."""
-    from setpoint.controller.local.sandbox.aws.rules import answer  # The package imports this file.
-
     if not (seconds := call.state.settings["staleSeconds"]):
         return None
-    before = [(read, answer(read.call)) for read in _reads_of(call).values()]
+    before = [(history, true_answer(read)) for read, history in _reads_of(call).values()]
     reply = call.proceed()
-    for read, old in before if reply.ok else ():
-        read.answers.append((time.monotonic() + seconds, old))
+    if reply.ok:
+        for history, old in before:
+            history.add(old, seconds)
     return reply
 
 
@@ -59,6 +47,6 @@ def reads_alternate_between_old_and_new(call: Call) -> Reply | None:
     """A read that was also made before a write may reach a server that lacks the change."""
     if call.fresh or not call.state.settings["staleSeconds"]:
         return None
-    read = _reads_of(call).setdefault((call.target, call.body), _Read(call))
-    read.answers = [answer for answer in read.answers if answer[0] > time.monotonic()]
-    return read.dice.choice(read.answers)[1] if read.answers and read.dice.random() < 0.5 else None
+    dice = random.Random(f"{call.state.settings['seed']} {call.target} {call.body!r}")
+    _, history = _reads_of(call).setdefault((call.target, call.body), (call, History(dice)))
+    return history.stale_answer()

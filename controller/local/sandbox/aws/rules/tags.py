@@ -1,8 +1,10 @@
 """Tags: what is valid, tags in a create, and the two ways to tag a bucket."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
+from xml.etree.ElementTree import Element
 
 from setpoint.controller.local.sandbox.aws import backend
 from setpoint.controller.local.sandbox.aws.call import (
@@ -21,15 +23,6 @@ INVALID = {"sqs": "InvalidParameterValue", "sns": "InvalidParameter"}
 Tags = dict[str, str]
 
 
-def of_bucket(bucket: Any) -> Tags:
-    tagger = backend.s3(bucket.account_id, bucket.region_name).tagger
-    return dict(tagger.get_tag_dict_for_resource(bucket.arn))
-
-
-def store(bucket: Any, tags: Tags) -> None:
-    backend.s3(bucket.account_id, bucket.region_name).put_bucket_tagging(bucket.name, tags)
-
-
 def set_abac(bucket: Any, enabled: bool) -> None:
     backend.kept(bucket)["abac"] = enabled
 
@@ -42,17 +35,36 @@ def sent(call: Call) -> Tags:
         if f"Tags.member.{len(pairs) + 1}.Key" in call.params:
             raise Refusal("InvalidParameter", "Invalid parameter: Duplicated keys are not allowed.")
         return pairs
-    elements = list(call.xml.iter("Tag")) if call.body else []
-    if any(tag.find("Key") is None or tag.find("Value") is None for tag in elements):
-        raise malformed_xml()
-    tags = {tag.findtext("Key", ""): tag.findtext("Value", "") for tag in elements}
-    if len(tags) == len(elements):
+    listed = in_elements(call.xml.iter("Tag")) if call.body else []
+    if len(tags := dict(listed)) == len(listed):
         return tags
     if call.operation == "CreateBucket":
         raise Refusal("InternalError", "We encountered an internal error. Please try again.", 500)
-    keys = [tag.findtext("Key") for tag in elements]
-    repeated = next(key for key in keys if keys.count(key) > 1)
-    raise Refusal("InvalidTag", "Cannot provide multiple Tags with the same key", TagKey=repeated)
+    keys = [key for key, _ in listed]
+    raise repeated(next(key for key in keys if keys.count(key) > 1))
+
+
+def in_elements(elements: Iterable[Element]) -> list[tuple[str, str]]:
+    """Returns the key and the value of each of S3's `Tag` elements."""
+    pairs = []
+    for tag in elements:
+        key, value = tag.findtext("Key"), tag.findtext("Value")
+        if key is None or value is None:
+            raise malformed_xml()
+        pairs.append((key, value))
+    return pairs
+
+
+def repeated(key: str) -> Refusal:
+    return Refusal("InvalidTag", "Cannot provide multiple Tags with the same key", TagKey=key)
+
+
+def check_text(key: str, value: str, code: str = "InvalidTag") -> None:
+    """Refuses a tag whose key or value has a wrong length or character."""
+    if not 1 <= len(key) <= 128 or not CHARACTERS.fullmatch(key):
+        raise Refusal(code, "The TagKey you have provided is invalid", TagKey=key)
+    if len(value) > 256 or not CHARACTERS.fullmatch(value):
+        raise Refusal(code, "The TagValue you have provided is invalid", TagKey=key, TagValue=value)
 
 
 def _system(tags: Tags) -> Tags:
@@ -62,12 +74,7 @@ def _system(tags: Tags) -> Tags:
 def _check(call: Call, tags: Tags, existing: Tags) -> None:
     code = INVALID.get(call.service, "InvalidTag")
     for key, value in tags.items():
-        if not 1 <= len(key) <= 128 or not CHARACTERS.fullmatch(key):
-            raise Refusal(code, "The TagKey you have provided is invalid", TagKey=key)
-        if len(value) > 256 or not CHARACTERS.fullmatch(value):
-            raise Refusal(
-                code, "The TagValue you have provided is invalid", TagKey=key, TagValue=value
-            )
+        check_text(key, value, code)
     for key in _system(tags):
         raise Refusal(code, "System tags cannot be added/updated by requester", TagKey=key)
     merged = existing | tags
@@ -104,7 +111,9 @@ def a_create_tags_the_bucket(call: Call) -> Reply:
         raise Refusal("BucketAlreadyOwnedByYou", f"{message} it.", 409, BucketName=call.resource)
     reply = call.proceed()
     if reply.ok and not existed:
-        store(backend.bucket_of(call), tags)  # moto would keep a deleted namesake's.
+        backend.set_bucket_tags(
+            backend.bucket_of(call), tags
+        )  # moto would keep a deleted namesake's.
     return reply
 
 
@@ -134,18 +143,18 @@ def abac_ends_bucket_tagging(call: Call) -> None:
 def system_tags_stay(call: Call) -> Reply:
     """A Put replaces the whole set, and must send the `aws:` tags back as they are."""
     bucket, tags = backend.bucket_of(call), sent(call)
-    system = _system(of_bucket(bucket))
+    system = _system(backend.bucket_tags(bucket))
     if call.operation == "PutBucketTagging" and system.keys() - tags.keys():
         raise Refusal("InvalidTag", "System tags cannot be removed by requester")
     _check(call, dict(tags.items() - system.items()), {})
-    store(bucket, tags | system)
+    backend.set_bucket_tags(bucket, tags | system)
     return Reply(204)
 
 
 @book.on("s3:GetBucketTagging", "s3control:ListTagsForResource")
 def both_apis_read_the_same_tags(call: Call) -> Reply:
     """No tags is NoSuchTagSet in S3, and an empty list in S3 Control."""
-    tags = of_bucket(backend.bucket_of(call))
+    tags = backend.bucket_tags(backend.bucket_of(call))
     elements = {"Tag": [{"Key": key, "Value": value} for key, value in tags.items()]}
     if call.service == "s3control":
         return xml_reply("ListTagsForResourceResult", {"Tags": elements})
@@ -158,11 +167,16 @@ def both_apis_read_the_same_tags(call: Call) -> Reply:
 def s3_control_merges_tags(call: Call) -> Reply:
     """S3 Control changes only the keys that it is given, with or without ABAC."""
     bucket = backend.bucket_of(call)
-    tags, removed = of_bucket(bucket), parse_qs(urlsplit(call.target).query).get("tagKeys", [])
+    tags, removed = (
+        backend.bucket_tags(bucket),
+        parse_qs(urlsplit(call.target).query).get("tagKeys", []),
+    )
     _check(call, sent(call), tags)
     if any(key.startswith("aws:") for key in removed):
         raise Refusal("InvalidTag", "System tags cannot be removed by requester")
-    store(bucket, {key: value for key, value in (tags | sent(call)).items() if key not in removed})
+    backend.set_bucket_tags(
+        bucket, {key: value for key, value in (tags | sent(call)).items() if key not in removed}
+    )
     return Reply(204)
 
 

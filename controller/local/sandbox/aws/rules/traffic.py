@@ -4,8 +4,8 @@ import time
 
 from setpoint.controller.local.sandbox.aws import backend
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply
-from setpoint.controller.local.sandbox.aws.routing import SETTING_OF
 from setpoint.controller.local.sandbox.aws.rules.book import Book
+from setpoint.controller.local.sandbox.aws.s3_operations import SETTING_OF
 
 book = Book()
 THROTTLES = {

@@ -2,6 +2,7 @@
 
 import re
 
+from setpoint.controller.local.sandbox.access_keys import access_in
 from setpoint.controller.local.sandbox.aws import backend
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply
 from setpoint.controller.local.sandbox.aws.service.declaration import Declaration
@@ -10,6 +11,9 @@ from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID, CONTROLLER_K
 AS_HEADER = "x-sandbox-as"
 """Names an Access whose rights the request has, whichever key signed it."""
 
+_NAMING_AN_OWNER = (
+    "PolicyArn", "TopicArn", "TargetArn", "SubscriptionArn", "ResourceArn", "KeyId", "QueueUrl",
+)  # fmt: skip
 _OWNER = re.compile(r"[:/](\d{12})[:/]")
 _ASSUMED_KEY = re.compile(rb"<AccessKeyId>([^<]+)<")
 
@@ -32,8 +36,8 @@ class Callers:
         """Returns the ARN of the role that limits the call. Raises Refusal for an unknown key."""
         if not call.access_key:
             return None
-        is_fixed = call.access_key.startswith("access.")  # A misspelt one must not get full rights.
-        own = call.access_key.replace(".", "/", 2) if is_fixed else self.acting_as
+        # A misspelt Access is refused below, since its key must not get full rights.
+        own = access_in(call.access_key) or self.acting_as
         if not (access := call.headers.get(AS_HEADER) or own):
             return None
         try:
@@ -59,14 +63,5 @@ def account_for(call: Call, role_arn: str | None, declaration: Declaration) -> s
         return call.account
     if call.service in ("s3", "s3control") and (bucket := backend.find_bucket(call.resource)):
         return str(bucket.account_id)
-    names = (
-        "PolicyArn",
-        "TopicArn",
-        "TargetArn",
-        "SubscriptionArn",
-        "ResourceArn",
-        "KeyId",
-        "QueueUrl",
-    )
-    owners = (_OWNER.search(str(call.params.get(name, ""))) for name in names)
+    owners = (_OWNER.search(str(call.params.get(name, ""))) for name in _NAMING_AN_OWNER)
     return next((owner[1] for owner in owners if owner), declaration.account_id)

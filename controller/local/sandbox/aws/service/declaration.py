@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from setpoint.controller.local.sandbox import lookup
-from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID, access_credentials
+from setpoint.controller.local.sandbox.access_keys import access_credentials
+from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID
 
 Json = dict[str, Any]
 

@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, fromstring, tostring
 
 from setpoint.controller.local.sandbox.aws import backend, policy
 from setpoint.controller.local.sandbox.aws.call import XML, Call, Refusal, Reply, to_xml, xml_reply
-from setpoint.controller.local.sandbox.aws.routing import SETTING_OF
 from setpoint.controller.local.sandbox.aws.rules.book import Book
+from setpoint.controller.local.sandbox.aws.s3_operations import SETTING_OF
 
 book = Book()
 # What a Get gives when there is no document: an error code, or an empty document.

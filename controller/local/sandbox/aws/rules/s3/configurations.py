@@ -15,8 +15,8 @@ from setpoint.controller.local.sandbox.aws.call import (
     malformed_xml,
     xml_reply,
 )
-from setpoint.controller.local.sandbox.aws.routing import CONFIGURATIONS
 from setpoint.controller.local.sandbox.aws.rules.book import Book
+from setpoint.controller.local.sandbox.aws.s3_operations import CONFIGURATIONS
 
 book = Book()
 PAGE, MOST = 100, 1000

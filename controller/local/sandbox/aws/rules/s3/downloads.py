@@ -67,7 +67,7 @@ def _is_composite(version: Version) -> bool:
     return version.checksum is not None and version.checksum.type == multipart.COMPOSITE
 
 
-def _identity(bucket: Any, version: Version) -> dict[str, str]:
+def _version_headers(bucket: Any, version: Version) -> dict[str, str]:
     return {"Last-Modified": wire.http_date(version.modified)} | wire.version_header(
         bucket, version
     )
@@ -87,7 +87,7 @@ def _overrides(call: Call) -> dict[str, str]:
     return {name: metadata.as_header_value(value) for name, value in found.items()}
 
 
-def _description(call: Call, bucket: Any, version: Version) -> dict[str, str]:
+def _object_headers(call: Call, bucket: Any, version: Version) -> dict[str, str]:
     stored = (version.headers | _overrides(call)).items()
     headers = {name if name.startswith("x-amz-") else name.title(): text for name, text in stored}
     headers |= version.encryption
@@ -115,12 +115,12 @@ def a_download_is_conditional_and_may_be_partial(call: Call) -> Reply:
         message = "The operation is not valid for the object's storage class"
         uploads.check_not_archived(version, message)
     object_encryption.check_readable(call, version)
-    headers, size = {"ETag": version.etag} | _identity(bucket, version), len(version.data)
+    headers, size = {"ETag": version.etag} | _version_headers(bucket, version), len(version.data)
     if (unmet := preconditions.first_unmet(call, version)) in preconditions.UNCHANGED:
         return Reply(304, headers=headers)
     if unmet:
         raise preconditions.failed(unmet)
-    headers |= _description(call, bucket, version)
+    headers |= _object_headers(call, bucket, version)
     if "partNumber" in call.params:
         wanted, checksum = _part(call, version)
         headers |= {"x-amz-mp-parts-count": str(len(version.parts))} if version.parts else {}
@@ -155,7 +155,7 @@ def only_the_attributes_asked_for_are_given(call: Call) -> Reply:
     }
     asked = re.findall(r"\w+", call.headers.get("x-amz-object-attributes", ""))
     content = {name: value for name, value in attributes.items() if name in asked}
-    return wire.reply("GetObjectAttributesResponse", content, _identity(bucket, version))
+    return wire.reply("GetObjectAttributesResponse", content, _version_headers(bucket, version))
 
 
 @book.on("s3:RestoreObject")

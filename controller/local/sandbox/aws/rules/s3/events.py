@@ -71,7 +71,7 @@ def announce(bucket: Any, name: str, version: Version, call: Call | None) -> Non
     if not (targets or kept.get("eventBridge")):
         return
     about, request_id = (
-        _about(bucket, name, version),
+        _object_details(bucket, name, version),
         call.id if call else secrets.token_hex(8).upper(),
     )
     for target in targets:
@@ -95,7 +95,7 @@ def _customer_id(bucket: Any) -> str:
     return wire.owner_id(bucket.account_id)[:14].upper()
 
 
-def _about(bucket: Any, name: str, version: Version) -> Json:
+def _object_details(bucket: Any, name: str, version: Version) -> Json:
     """What the event says of the object, which differs with the kind of event."""
     kind, about = name.partition(":")[0], dict[str, Any](key=version.key)
     if kind in ("ObjectCreated", "ObjectRestore"):

@@ -51,21 +51,21 @@ class _Page:
             else:
                 self.items.append(item)
 
-    def spell(self, key: str | None) -> str | None:
+    def encoded(self, key: str | None) -> str | None:
         return quote_plus(key, safe="/") if key and self._encoding else key
 
     def elements(self) -> dict[str, Any]:
         return {
-            "Prefix": self.spell(self.prefix),
-            "Delimiter": self.spell(self._delimiter or None),
+            "Prefix": self.encoded(self.prefix),
+            "Delimiter": self.encoded(self._delimiter or None),
             "EncodingType": self._encoding,
             "IsTruncated": self.is_truncated,
-            "CommonPrefixes": [{"Prefix": self.spell(prefix)} for prefix in self.prefixes],
+            "CommonPrefixes": [{"Prefix": self.encoded(prefix)} for prefix in self.prefixes],
         }
 
     def entry(self, version: Version, with_owner: bool = True) -> dict[str, Any]:
         entry: dict[str, Any] = {
-            "Key": self.spell(version.key),
+            "Key": self.encoded(version.key),
             "LastModified": timestamp(version.modified),
             "Owner": {"ID": wire.owner_id(self.bucket.account_id)} if with_owner else None,
         }
@@ -100,8 +100,8 @@ def a_next_marker_needs_a_delimiter(call: Call) -> Reply:
     page = _objects_after(call, marker := call.params.get("marker", ""))
     has_next = page.is_truncated and call.params.get("delimiter")
     content = {
-        "Marker": page.spell(marker),
-        "NextMarker": page.spell(page.last_key) if has_next else None,
+        "Marker": page.encoded(marker),
+        "NextMarker": page.encoded(page.last_key) if has_next else None,
         "Contents": [page.entry(version) for version in page.items],
     }
     return _listing(page, "ListBucketResult", content)
@@ -122,7 +122,7 @@ def a_token_overrides_start_after(call: Call) -> Reply:
     next_token = urlsafe_b64encode(page.last_key.encode()).decode()
     content = {
         "KeyCount": len(page.items) + len(page.prefixes),
-        "StartAfter": None if token else page.spell(start or None),
+        "StartAfter": None if token else page.encoded(start or None),
         "ContinuationToken": token,
         "NextContinuationToken": next_token if page.is_truncated else None,
         "Contents": [page.entry(version, with_owner) for version in page.items],
@@ -153,9 +153,9 @@ def versions_are_listed_newest_first(call: Call) -> Reply:
         raise wire.invalid_argument(message, "version-id-marker", id_marker)
     wire.check_version_id(page.bucket, id_marker or None)
     page.fill(_versions_after(page, key_marker, id_marker), key_marker)
-    content: dict[str, Any] = {"KeyMarker": page.spell(key_marker), "VersionIdMarker": id_marker}
+    content: dict[str, Any] = {"KeyMarker": page.encoded(key_marker), "VersionIdMarker": id_marker}
     if page.is_truncated:
-        content["NextKeyMarker"] = page.spell(page.last_key)
+        content["NextKeyMarker"] = page.encoded(page.last_key)
         content["NextVersionIdMarker"] = page.last_item and page.last_item.id
     for version in page.items:
         place = {"VersionId": version.id, "IsLatest": version is page.store.find(version.key)}
@@ -178,14 +178,14 @@ def uploads_are_listed_by_key_and_age(call: Call) -> Reply:
     last = page.items[-1] if page.items else None
     content = page.elements() | {
         "Bucket": page.bucket.name,
-        "Prefix": page.spell(page.prefix or None),
-        "KeyMarker": page.spell(key_marker),
+        "Prefix": page.encoded(page.prefix or None),
+        "KeyMarker": page.encoded(key_marker),
         "UploadIdMarker": id_marker,
-        "NextKeyMarker": page.spell(page.last_key if page.is_truncated or last else ""),
+        "NextKeyMarker": page.encoded(page.last_key if page.is_truncated or last else ""),
         "NextUploadIdMarker": page.last_item.id if page.last_item else "",
         "MaxUploads": page.asked_size,
         "Upload": [
-            {"Key": page.spell(one.draft.key), "Initiated": timestamp(order_of(one.id) // 10**9)}
+            {"Key": page.encoded(one.draft.key), "Initiated": timestamp(order_of(one.id) // 10**9)}
             | multipart.described(page.bucket, one)
             for one in page.items
         ],

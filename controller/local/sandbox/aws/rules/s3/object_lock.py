@@ -48,14 +48,14 @@ def bypasses(call: Call) -> bool:
     return call.headers.get(BYPASS, "").lower() == "true"
 
 
-def _binds(call: Call, retention: Retention | None) -> bool:
+def _is_in_force(call: Call, retention: Retention | None) -> bool:
     if not retention or retention.until <= time.time():
         return False
     return retention.mode == "COMPLIANCE" or not bypasses(call)
 
 
 def check_deletable(call: Call, version: Version) -> None:
-    if version.legal_hold == "ON" or _binds(call, version.retention):
+    if version.legal_hold == "ON" or _is_in_force(call, version.retention):
         raise _protected()
 
 
@@ -118,7 +118,9 @@ def a_retention_can_only_grow(call: Call) -> Reply:
             raise malformed_xml()
         new = Retention(mode, _future(until, "RetainUntilDate"))
     old = version.retention
-    if _binds(call, old) and not (old and new and new.mode == old.mode and new.until >= old.until):
+    if _is_in_force(call, old) and not (
+        old and new and new.mode == old.mode and new.until >= old.until
+    ):
         raise _protected()
     version.retention = new
     return Reply()

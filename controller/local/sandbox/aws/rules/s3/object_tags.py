@@ -7,12 +7,11 @@ from setpoint.controller.local.sandbox.aws.call import (
     Call,
     Refusal,
     Reply,
-    malformed_xml,
     parse_xml,
 )
 from setpoint.controller.local.sandbox.aws.rules.book import Book
 from setpoint.controller.local.sandbox.aws.rules.s3 import events, wire
-from setpoint.controller.local.sandbox.aws.rules.tags import CHARACTERS
+from setpoint.controller.local.sandbox.aws.rules.tags import check_text, in_elements, repeated
 
 book = Book()
 MOST_TAGS = 10
@@ -23,26 +22,17 @@ def _checked(pairs: list[tuple[str, str]]) -> dict[str, str]:
     keys = [key for key, _ in pairs]
     for key, value in pairs:
         if keys.count(key) > 1:
-            raise Refusal(
-                "InvalidTag", "Cannot provide multiple Tags with the same key", TagKey=key
-            )
+            raise repeated(key)
         if key.startswith("aws:"):
             raise Refusal("InvalidTag", "Your TagKey cannot be prefixed with aws:", TagKey=key)
-        if not 1 <= len(key) <= 128 or not CHARACTERS.fullmatch(key):
-            raise Refusal("InvalidTag", "The TagKey you have provided is invalid", TagKey=key)
-        if len(value) > 256 or not CHARACTERS.fullmatch(value):
-            message = "The TagValue you have provided is invalid"
-            raise Refusal("InvalidTag", message, TagKey=key, TagValue=value)
+        check_text(key, value)
         if len(pairs) > MOST_TAGS:
             raise Refusal("BadRequest", f"Object tags cannot be greater than {MOST_TAGS}")
     return dict(pairs)
 
 
 def _in_document(tagging: Element) -> dict[str, str]:
-    tags = tagging.findall("TagSet/Tag")
-    if any(tag.find("Key") is None or tag.find("Value") is None for tag in tags):
-        raise malformed_xml()
-    return _checked([(tag.findtext("Key", ""), tag.findtext("Value", "")) for tag in tags])
+    return _checked(in_elements(tagging.findall("TagSet/Tag")))
 
 
 def sent(call: Call) -> dict[str, str]:

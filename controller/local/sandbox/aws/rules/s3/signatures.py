@@ -13,10 +13,10 @@ from base64 import b64encode
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, quote, unquote
 
+from setpoint.controller.local.sandbox.access_keys import secret_of
 from setpoint.controller.local.sandbox.aws import backend
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, timestamp
 from setpoint.controller.local.sandbox.aws.rules.s3 import wire
-from setpoint.controller.local.sandbox.local_aws import secret_of
 
 LONGEST_SECONDS = 7 * 24 * 3600
 _CLOCK_SKEW_SECONDS = 15 * 60
@@ -33,7 +33,7 @@ _SUBRESOURCES = {
     "versionId", "versioning", "versions", "website",
 }  # fmt: skip
 _AUTHORIZATION = re.compile(r"\S+ Credential=(\S+), ?SignedHeaders=(\S+), ?Signature=(\w+)")
-_own_secret: dict[str, bool] = {}
+_secret_is_id: dict[str, bool] = {}
 
 
 def _bytes(text: str) -> bytes:
@@ -57,7 +57,7 @@ def _note_secret(call: Call) -> None:
         credential, signed, signature = found.groups()
         request, date = _canonical_request(call, signed), call.headers.get("x-amz-date", "")
         text = _text_to_sign(request, credential, date)
-        _own_secret[key] = _sign(key, text, credential) == signature
+        _secret_is_id[key] = _sign(key, text, credential) == signature
 
 
 def compare(
@@ -65,7 +65,7 @@ def compare(
 ) -> None:
     """Raises unless `given` signs the text: by version 4 with a credential, else by version 2."""
     key = call.access_key or ""
-    secret = key if _own_secret.get(key) else secret_of(key) or backend.issued_secret(key)
+    secret = key if _secret_is_id.get(key) else secret_of(key) or backend.issued_secret(key)
     if secret and given != _sign(secret, text, credential):
         shown = {"StringToSign": text} | details
         raise Refusal(

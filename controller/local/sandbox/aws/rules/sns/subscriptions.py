@@ -61,7 +61,7 @@ def _subscription_of(call: Call) -> Any:
     raise Refusal("NotFound", "Subscription does not exist", 404)
 
 
-def _changed(call: Call, topic: Any, current: dict[str, Any]) -> dict[str, Any]:
+def _attributes_after(call: Call, topic: Any, current: dict[str, Any]) -> dict[str, Any]:
     """The attributes after this call, if it is valid."""
     after = dict(current)
     within = "Attributes Reason: " if call.operation == "Subscribe" else ""
@@ -157,7 +157,7 @@ def subscribing_again_changes_nothing(call: Call) -> Reply | None:
         known := next((one for one in everyone if (one.protocol, one.endpoint) == place), None)
     ):
         return None
-    if _visible(_changed(call, topic, known.attributes)) != _visible(known.attributes):
+    if _visible(_attributes_after(call, topic, known.attributes)) != _visible(known.attributes):
         raise invalid("Attributes Reason: Subscription already exists with different attributes")
     return _subscribed(call, known)
 
@@ -172,7 +172,7 @@ def outside_endpoints_must_confirm(call: Call) -> Reply:
     protocol, endpoint = call.params["Protocol"], call.params["Endpoint"]
     start = {"Protocol": protocol, "Endpoint": endpoint, "RawMessageDelivery": False}
     attributes, subscription = (
-        _changed(call, topic, start),
+        _attributes_after(call, topic, start),
         backend.subscribe(topic, protocol, endpoint),
     )
     subscription.owner = attributes["Owner"] = call.account
@@ -212,7 +212,7 @@ def each_change_must_leave_a_valid_whole(call: Call) -> Reply:
     "" and "{}" remove a filter. A RedrivePolicy is removed by leaving the value out, not by "".
     """
     subscription = _subscription_of(call)
-    subscription.attributes = _changed(call, subscription.topic, subscription.attributes)
+    subscription.attributes = _attributes_after(call, subscription.topic, subscription.attributes)
     return call.result({})
 
 

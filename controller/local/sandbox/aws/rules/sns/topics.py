@@ -90,7 +90,7 @@ def attributes_reply(call: Call, attributes: dict[str, Any]) -> Reply:
     return call.result({"Attributes": {"entry": entries}})
 
 
-def _normal(call: Call) -> dict[str, str]:
+def _sent_as_stored(call: Call) -> dict[str, str]:
     sent = sent_attributes(call)
     if "Policy" in sent:
         sent["Policy"] = policy.dump(policy.parse(sent["Policy"]))
@@ -150,7 +150,7 @@ def a_topic_always_has_a_policy(call: Call) -> None:
     """It cannot be emptied. It has up to 100 statements with their own Sids and known actions."""
     if (text := sent_attributes(call).get("Policy")) is None:
         return
-    statements = policy.statements(policy.parse(text) or {})
+    statements = policy.statements_in(text)
     if not 1 <= len(statements) <= 100 or len(text.encode()) > 30 * 1024:
         raise invalid("Policy Error: a policy has 1 to 100 statements, in at most 30 KB")
     sids = [str(statement.get("Sid", "")) for statement in statements]
@@ -173,7 +173,7 @@ def an_archive_lasts_up_to_a_year(call: Call) -> None:
 
 
 @book.on("sns:SetTopicAttributes")
-def high_throughput_is_for_good(call: Call) -> None:
+def high_throughput_cannot_be_turned_off(call: Call) -> None:
     """FifoThroughputScope cannot go back from MessageGroup to Topic."""
     before = backend.kept(backend.topic_of(call)).get("FifoThroughputScope")
     if (before, sent_attributes(call).get("FifoThroughputScope")) == ("MessageGroup", "Topic"):
@@ -183,7 +183,7 @@ def high_throughput_is_for_good(call: Call) -> None:
 @book.on("sns:CreateTopic")
 def a_create_never_changes_a_topic(call: Call) -> Reply:
     """An existing name with other tags or attributes is InvalidParameter; else it is the ARN."""
-    attributes, topic = _normal(call), backend.find_topic(call.resource)
+    attributes, topic = _sent_as_stored(call), backend.find_topic(call.resource)
     if not topic:
         topic = backend.sns(call.account, call.region).create_topic(
             call.params["Name"], {"FifoTopic": "FifoTopic" in attributes}, tags.sent(call)
@@ -199,7 +199,7 @@ def a_create_never_changes_a_topic(call: Call) -> Reply:
 @book.on("sns:SetTopicAttributes")
 def every_attribute_is_kept(call: Call) -> Reply:
     """What is set reads back, the policy in AWS's spelling."""
-    _store(backend.topic_of(call), _normal(call))
+    _store(backend.topic_of(call), _sent_as_stored(call))
     return call.result({})
 
 

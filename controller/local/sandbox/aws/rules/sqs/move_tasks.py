@@ -98,7 +98,7 @@ def tasks_move_at_their_rate(call: Call) -> None:
 
 
 @book.on("sqs:StartMessageMoveTask")
-def one_task_from_a_queues_dead_letters(call: Call) -> Reply:
+def a_dead_letter_queue_has_one_task_at_a_time(call: Call) -> Reply:
     """The source is another queue's dead-letter queue with no active task; the rate is 1 to 500."""
     source, rate = _own_queue(call, "SourceArn"), call.params.get("MaxNumberOfMessagesPerSecond", 1)
     to = _own_queue(call, "DestinationArn") if "DestinationArn" in call.params else source

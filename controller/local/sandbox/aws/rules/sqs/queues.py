@@ -138,7 +138,7 @@ def queue_policies_are_small(call: Call) -> None:
 
 
 @book.on(*WRITES)
-def dead_letters_go_to_a_willing_twin(call: Call) -> None:
+def a_dead_letter_queue_must_admit_its_source(call: Call) -> None:
     """The target exists in the account and region, has the same type, and allows this source."""
     if not (text := _sent(call).get("RedrivePolicy")):
         return

@@ -8,8 +8,7 @@ from typing import Any
 from setpoint.controller.local.sandbox.aws import backend, long_polls
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply, json_reply
 from setpoint.controller.local.sandbox.aws.rules.book import Book
-from setpoint.controller.local.sandbox.aws.rules.sqs import message_format as form
-from setpoint.controller.local.sandbox.aws.rules.sqs import move_tasks
+from setpoint.controller.local.sandbox.aws.rules.sqs import message_format, move_tasks
 from setpoint.controller.local.sandbox.aws.rules.sqs.sending import Json, each_entry, enqueue
 from setpoint.controller.local.sandbox.aws.stores.messages import Message, MessageStore, Visibility
 
@@ -21,23 +20,25 @@ _EXPIRED = "The receipt handle has expired."
 
 def _timeout(request: Json, default: int) -> int:
     reason = f"Must be between 0 and {LONGEST_TIMEOUT}, if provided."
-    return form.number(request, "VisibilityTimeout", default, range(LONGEST_TIMEOUT + 1), reason)
+    return message_format.number(
+        request, "VisibilityTimeout", default, range(LONGEST_TIMEOUT + 1), reason
+    )
 
 
 def _receipt(queue: Any, message: Message) -> str:
     return b64encode(f"{message.receives} {message.id} {queue.queue_arn}".encode()).decode()
 
 
-def _redeem(queue: Any, request: Json) -> Message | None:
+def _message_for_receipt(queue: Any, request: Json) -> Message | None:
     """The receipt's message, if it is still there."""
-    receipt = form.required(request, "ReceiptHandle")
+    receipt = message_format.required(request, "ReceiptHandle")
     with suppress(ValueError):
         receives, message_id, queue_arn = b64decode(receipt, validate=True).decode().split()
         if queue_arn == queue.queue_arn:
             message = backend.messages(queue).find(message_id)
             is_latest = message is not None and message.receives == int(receives)
             if message and queue.fifo_queue and not (is_latest and _is_in_flight(message)):
-                raise form.invalid_value("ReceiptHandle", receipt, _EXPIRED)
+                raise message_format.invalid_value("ReceiptHandle", receipt, _EXPIRED)
             return message
     text = f'The input receipt handle "{receipt}" is not a valid receipt handle.'
     raise Refusal("ReceiptHandleIsInvalid", text, 404)
@@ -58,7 +59,7 @@ def _as_received(queue: Any, message: Message, request: Json) -> Json:
     received: Json = {
         "MessageId": message.id,
         "ReceiptHandle": _receipt(queue, message),
-        "MD5OfBody": form.md5_of_text(message.body),
+        "MD5OfBody": message_format.md5_of_text(message.body),
         "Body": message.body,
     }
     asked = {*request.get("AttributeNames", ()), *request.get("MessageSystemAttributeNames", ())}
@@ -73,7 +74,7 @@ def _as_received(queue: Any, message: Message, request: Json) -> Json:
     if own := {name: one for name, one in message.attributes.items() if _is_wanted(name, patterns)}:
         received |= {
             "MessageAttributes": own,
-            "MD5OfMessageAttributes": form.md5_of_attributes(own),
+            "MD5OfMessageAttributes": message_format.md5_of_attributes(own),
         }
     return received
 
@@ -117,12 +118,12 @@ def a_received_message_is_hidden(call: Call) -> Reply:
     """
     queue, request, now = backend.queue_of(call), call.params, time.time()
     reason = "Must be between 1 and 10, if provided."
-    most = form.number(request, "MaxNumberOfMessages", 1, range(1, 11), reason)
+    most = message_format.number(request, "MaxNumberOfMessages", 1, range(1, 11), reason)
     reason, usual_wait = (
         "Must be >= 0 and <= 20, if provided.",
         queue.receive_message_wait_time_seconds,
     )
-    wait = form.number(request, "WaitTimeSeconds", usual_wait, range(21), reason)
+    wait = message_format.number(request, "WaitTimeSeconds", usual_wait, range(21), reason)
     timeout, store = _timeout(request, queue.visibility_timeout), backend.messages(queue)
     attempt = request.get("ReceiveRequestAttemptId") if store.fifo else None
     if found := _of_earlier_attempt(store, attempt, now):
@@ -142,7 +143,7 @@ def a_received_message_is_hidden(call: Call) -> Reply:
 
 
 def _delete(queue: Any, request: Json) -> Json:
-    if message := _redeem(queue, request):
+    if message := _message_for_receipt(queue, request):
         store = backend.messages(queue)
         store.remove(message)
         if store.can_deliver:
@@ -151,13 +152,13 @@ def _delete(queue: Any, request: Json) -> Json:
 
 
 def _change_visibility(queue: Any, request: Json) -> Json:
-    timeout, message, now = _timeout(request, -1), _redeem(queue, request), time.time()
+    timeout, message, now = _timeout(request, -1), _message_for_receipt(queue, request), time.time()
     if not message:
         reason = "Message does not exist or is not available for visibility timeout change."
-        raise form.invalid_value("ReceiptHandle", request["ReceiptHandle"], reason)
+        raise message_format.invalid_value("ReceiptHandle", request["ReceiptHandle"], reason)
     if now + timeout > message.received_at + LONGEST_TIMEOUT:
         reason = "Total VisibilityTimeout for the message is beyond the limit [43200 seconds]"
-        raise form.invalid_value("VisibilityTimeout", timeout, reason)
+        raise message_format.invalid_value("VisibilityTimeout", timeout, reason)
     backend.messages(queue).hide_until(message, now + timeout)
     long_polls.wake(queue.queue_arn)
     return {}
@@ -172,7 +173,7 @@ def a_fifo_receipt_expires(call: Call) -> Reply:
     queue = backend.queue_of(call)
     if call.operation == "DeleteMessage":
         return json_reply(_delete(queue, call.params))
-    entries = form.batch_entries(call.params, call.operation)
+    entries = message_format.batch_entries(call.params, call.operation)
     return each_entry(entries, lambda entry: _delete(queue, entry))
 
 
@@ -182,7 +183,7 @@ def a_changed_time_out_holds_once(call: Call) -> Reply:
     queue = backend.queue_of(call)
     if call.operation == "ChangeMessageVisibility":
         return json_reply(_change_visibility(queue, call.params))
-    entries = form.batch_entries(call.params, call.operation)
+    entries = message_format.batch_entries(call.params, call.operation)
     return each_entry(entries, lambda entry: _change_visibility(queue, entry))
 
 

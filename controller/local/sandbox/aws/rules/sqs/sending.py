@@ -8,7 +8,7 @@ from typing import Any
 from setpoint.controller.local.sandbox.aws import backend, long_polls
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply, json_reply
 from setpoint.controller.local.sandbox.aws.rules.book import Book
-from setpoint.controller.local.sandbox.aws.rules.sqs import message_format as form
+from setpoint.controller.local.sandbox.aws.rules.sqs import message_format
 from setpoint.controller.local.sandbox.aws.stores.messages import Message
 
 book = Book()
@@ -28,22 +28,22 @@ def enqueue(queue: Any, message: Message, delay: int = 0) -> None:
 
 def send(queue: Any, request: Json, sender: str, trace: str | None = None) -> Json:
     """Takes the parameters of a SendMessage, and returns its answer or raises its refusal."""
-    body, now = form.required(request, "MessageBody"), time.time()
-    form.check_body(body)
-    attributes = form.checked_attributes(request.get("MessageAttributes") or {})
-    if form.size_of(body, attributes) > queue.maximum_message_size:
-        raise form.invalid(
+    body, now = message_format.required(request, "MessageBody"), time.time()
+    message_format.check_body(body)
+    attributes = message_format.checked_attributes(request.get("MessageAttributes") or {})
+    if message_format.size_of(body, attributes) > queue.maximum_message_size:
+        raise message_format.invalid(
             "One or more parameters are invalid. "
             f"Reason: Message must be shorter than {queue.maximum_message_size} bytes."
         )
     delay, system = _delay(queue, request), {"SenderId": sender} | _fifo_ids(queue, request)
-    digests = {"MD5OfMessageBody": form.md5_of_text(body)}
+    digests = {"MD5OfMessageBody": message_format.md5_of_text(body)}
     if attributes:
-        digests["MD5OfMessageAttributes"] = form.md5_of_attributes(attributes)
-    if sent := form.checked_attributes(request.get("MessageSystemAttributes") or {}):
+        digests["MD5OfMessageAttributes"] = message_format.md5_of_attributes(attributes)
+    if sent := message_format.checked_attributes(request.get("MessageSystemAttributes") or {}):
         if sent.keys() != {"AWSTraceHeader"}:
-            raise form.invalid("The only message system attribute is AWSTraceHeader.")
-        digests["MD5OfMessageSystemAttributes"] = form.md5_of_attributes(sent)
+            raise message_format.invalid("The only message system attribute is AWSTraceHeader.")
+        digests["MD5OfMessageSystemAttributes"] = message_format.md5_of_attributes(sent)
         trace = sent["AWSTraceHeader"].get("StringValue")
     message = Message(body, now, attributes, system | ({"AWSTraceHeader": trace} if trace else {}))
     if not queue.fifo_queue:
@@ -67,9 +67,9 @@ def send_for_service(queue: Any, body: str, group: str | None) -> str:
 
 def _delay(queue: Any, request: Json) -> int:
     reason = "DelaySeconds must be >= 0 and <= 900."
-    delay = form.number(request, "DelaySeconds", queue.delay_seconds, range(901), reason)
+    delay = message_format.number(request, "DelaySeconds", queue.delay_seconds, range(901), reason)
     if queue.fifo_queue and request.get("DelaySeconds"):
-        raise form.invalid_value("DelaySeconds", delay, _NOT_FOR_THIS_TYPE)
+        raise message_format.invalid_value("DelaySeconds", delay, _NOT_FOR_THIS_TYPE)
     return int(queue.delay_seconds) if queue.fifo_queue else delay
 
 
@@ -78,19 +78,19 @@ def _fifo_ids(queue: Any, request: Json) -> dict[str, str]:
     ids = {name: request.get(name) for name in ("MessageGroupId", "MessageDeduplicationId")}
     found = {name: str(value) for name, value in ids.items() if value is not None}
     for name, value in found.items():
-        if not form.FIFO_ID.fullmatch(value):
+        if not message_format.FIFO_ID.fullmatch(value):
             reason = "can only include alphanumeric and punctuation characters. 1 to 128 in length."
-            raise form.invalid_value(name, value, f"{name} {reason}")
+            raise message_format.invalid_value(name, value, f"{name} {reason}")
     given = found.get("MessageDeduplicationId")
     if not queue.fifo_queue:
         if given:
-            raise form.invalid_value("MessageDeduplicationId", given, _NOT_FOR_THIS_TYPE)
+            raise message_format.invalid_value("MessageDeduplicationId", given, _NOT_FOR_THIS_TYPE)
         return found
-    form.required(found, "MessageGroupId")
+    message_format.required(found, "MessageGroupId")
     if given:
         return found
     if not queue.content_based_deduplication:
-        raise form.invalid(
+        raise message_format.invalid(
             "The queue should either have ContentBasedDeduplication enabled or "
             "MessageDeduplicationId provided explicitly"
         )
@@ -127,9 +127,12 @@ def a_message_is_checked_and_deduplicated(call: Call) -> Reply:
 @book.on("sqs:SendMessageBatch")
 def a_bad_entry_fails_alone(call: Call) -> Reply:
     """The whole batch is refused only for its IDs, its total size, or a missing FIFO ID."""
-    queue, entries = backend.queue_of(call), form.batch_entries(call.params, call.operation)
+    queue, entries = (
+        backend.queue_of(call),
+        message_format.batch_entries(call.params, call.operation),
+    )
     size = sum(
-        form.size_of(entry.get("MessageBody", ""), entry.get("MessageAttributes") or {})
+        message_format.size_of(entry.get("MessageBody", ""), entry.get("MessageAttributes") or {})
         for entry in entries
     )
     if size > MAX_BATCH_BYTES:
@@ -142,6 +145,6 @@ def a_bad_entry_fails_alone(call: Call) -> Reply:
         for entry in entries if queue.fifo_queue else ():
             _fifo_ids(queue, entry)
     except Refusal as refusal:
-        raise form.invalid(refusal.message) from None
+        raise message_format.invalid(refusal.message) from None
     trace = call.headers.get("x-amzn-trace-id")
     return each_entry(entries, lambda entry: send(queue, entry, call.account, trace))

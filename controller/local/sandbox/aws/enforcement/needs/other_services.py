@@ -6,6 +6,12 @@ from typing import Any
 
 from setpoint.controller.local.sandbox.aws import backend
 from setpoint.controller.local.sandbox.aws.call import Call
+from setpoint.controller.local.sandbox.aws.enforcement.needs.need import (
+    Need,
+    action_of,
+    parameters_of,
+)
+from setpoint.controller.local.sandbox.aws.enforcement.verdicts import JudgedResource
 
 Use = tuple[str, str | None]
 """An action and its resource's ARN, or None where the sandbox cannot tell that."""
@@ -25,8 +31,9 @@ _STATEMENT = re.compile(
 )
 
 
-def uses(call: Call, action: str, given: Mapping[str, Any]) -> list[Use]:
-    """`given` is the call's parameters. A call that is malformed is judged by its action alone."""
+def of(call: Call) -> Iterator[Need]:
+    """Yields the call's needs. One that is malformed is judged by its action alone."""
+    action, given = action_of(call), parameters_of(call)
     services = {"dynamodb": _of_dynamodb, "secretsmanager": _of_secrets, "ssm": _of_parameters}
     found: list[Use] = []
     if call.service == "sts":
@@ -35,7 +42,8 @@ def uses(call: Call, action: str, given: Mapping[str, Any]) -> list[Use]:
         found = [(action, f"arn:{backend.get_partition(call.region)}:s3:::{call.resource}")]
     elif call.service in services:
         found = list(dict.fromkeys(services[call.service](call, action, given)))
-    return found or [(action, None)]
+    for needed, arn in found or [(action, None)]:
+        yield Need(needed, JudgedResource(arn, call.account))
 
 
 def _arn(call: Call, given: object, name: str) -> str:
