@@ -69,7 +69,10 @@ class Boto:
 
     @contextmanager
     def only_to(self, endpoint: str) -> Iterator[None]:
-        """Stops the clients that the environment cannot steer, because they exist already."""
+        """Raises OutsideSandbox for a request elsewhere, and gives the rest `acting_as`.
+
+        It patches the transports, since the environment cannot steer a client that exists already.
+        """
 
         def guarded(send: Any) -> Any:
             def send_checked(transport: Any, request: Any) -> Any:

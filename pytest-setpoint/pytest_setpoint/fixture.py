@@ -21,9 +21,10 @@ class Resource:
 
 
 class Setpoint:
-    """Each method takes an object's `metadata.name`, and raises LookupError if there is none.
+    """Finds the declared resources, and acts with an Access's rights.
 
-    Without `namespace`, it finds the object in `default`, or in the only namespace that has one.
+    Each method takes an object's `metadata.name`, and raises LookupError if there is none. Without
+    `namespace`, it finds the object in `default`, or in the only namespace that has one.
     """
 
     def __init__(self, routes: Routes, boto: Boto, variables: Collection[str]) -> None:
@@ -67,7 +68,7 @@ class Setpoint:
                 self._act_as(outer)
 
     def _act_as(self, access: str | None) -> None:
-        """Covers the clients that exist already.
+        """Gives the clients that exist already the Access's rights, or with None their own again.
 
         The sandbox limits those with full rights, in any library or process. It leaves another
         Access's keys alone, as a running worker needs, so a header covers those in this process.

@@ -68,7 +68,7 @@ def _program() -> list[str]:
 
 
 def _arguments(config: pytest.Config, folder: Path) -> list[str]:
-    """Paths are relative to `folder`, which keeps the messages short."""
+    """Returns the arguments of `setpoint dev`, with paths relative to `folder` to be short."""
 
     def paths(option: str) -> list[str]:
         return [os.path.relpath(path, folder) for path in config.getini(option)]

@@ -104,7 +104,7 @@ def _setpoint_first(request: pytest.FixtureRequest) -> None:
 
 
 def _fail_once(request: pytest.FixtureRequest, message: str) -> NoReturn:
-    """One test reports the failure, even among xdist's workers, and the others are skipped."""
+    """Fails the first test that gets here, even among xdist's workers, and skips the others."""
     folder: Path = request.getfixturevalue("tmp_path_factory").getbasetemp()
     is_worker = hasattr(request.config, "workerinput")
     claim = (folder.parent if is_worker else folder) / "setpoint-failure"

@@ -58,7 +58,7 @@ class Routes:
 
     @contextmanager
     def turn(self) -> Iterator[dict[str, Any]]:
-        """Has the sandbox, restored, until the block ends. It waits for other processes' tests."""
+        """Holds the restored sandbox until the block ends. Other processes' tests take turns."""
         with closing(HTTPConnection(self._address)) as connection:
             with self._explained():
                 connection.request("POST", "/_sandbox/turn")

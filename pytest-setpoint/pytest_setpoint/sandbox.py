@@ -59,7 +59,7 @@ class Sandbox:
             yield Setpoint(self._routes, self._boto, variables)
 
     def new_denials(self) -> list[str]:
-        """Returns those since the turn began, or since the last call."""
+        """Returns the messages of the denials since the turn began, or since the last call."""
         answer = self._routes.call("GET", "denials", {"after": str(self._denials_seen)})
         self._denials_seen = answer["count"]
         return list(dict.fromkeys(answer["denials"]))

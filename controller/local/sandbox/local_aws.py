@@ -71,7 +71,7 @@ def proxy_exemption(host: str = LOOPBACK) -> dict[str, str]:
 
 
 class LocalAWS(Service):
-    """moto behind the layer that adds AWS's behaviour, or with `plain`, moto as it comes."""
+    """The local AWS's process. With `plain`, it is moto without the rules."""
 
     endpoint: str
     host = LOOPBACK
@@ -116,7 +116,7 @@ class LocalAWS(Service):
 
     @property
     def conflicts(self) -> list[str]:
-        """The user's other AWS variables. Emptying them is not enough: clients still read them."""
+        """The user's AWS variables that must be unset, since clients read even empty ones."""
         return sorted({name for name in os.environ if name.startswith("AWS_")} - {*self.variables})
 
     @property

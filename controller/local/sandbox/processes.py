@@ -102,7 +102,10 @@ class Scope:
         return self._reaper.pid
 
     def guard(self, pid: int) -> None:
-        """If this process dies, also kill one outside the group. Close the scope once it ends."""
+        """Has a process outside the group killed too, if this one dies.
+
+        Close the scope once that process has ended, since its ID may be reused.
+        """
         assert self._reaper.stdin
         os.write(self._reaper.stdin.fileno(), b"%d\n" % pid)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 
 def as_shell(variables: Mapping[str, str], unset: Iterable[str], width: int) -> list[str]:
-    """Whole commands, each on a line, with as many variables as fit into `width`."""
+    """Returns an `unset` line and `export` lines, with as many variables as fit into `width`."""
     names = " ".join(name for name in unset if name.isascii() and name.isidentifier())
     lines: list[str] = []
     for name, value in variables.items():

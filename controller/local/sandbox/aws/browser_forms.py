@@ -7,7 +7,7 @@ from setpoint.controller.local.sandbox.aws.call import Form
 
 
 def parse(content_type: str, body: bytes) -> Form | None:
-    """None if it is malformed. As in S3, the fields after `file` do not count."""
+    """Returns the form, or None if it is malformed. As in S3, fields after `file` are ignored."""
     boundary = parse_options_header(content_type)[1].get("boundary", "")
     decoder = MultipartDecoder(boundary.encode(errors="replace"))
     decoder.receive_data(body)

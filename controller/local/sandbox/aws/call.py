@@ -98,9 +98,9 @@ def malformed_xml() -> Refusal:
 
 
 def to_xml(value: Any) -> str:
-    """A dict's keys become elements. A list repeats its element, and None leaves it out.
+    """Returns XML in which a dict's keys are elements.
 
-    A key may hold attributes after the element's name.
+    A list repeats its element, and None leaves it out. A key may hold attributes after the name.
     """
     if not isinstance(value, dict):
         return (
@@ -115,7 +115,7 @@ def to_xml(value: Any) -> str:
 
 
 def parse_xml(text: bytes) -> ElementTree.Element:
-    """The document, without namespaces."""
+    """Parses a document and strips its namespaces. Raises S3's MalformedXML."""
     try:
         root = ElementTree.fromstring(text)
     except ElementTree.ParseError:
@@ -126,7 +126,7 @@ def parse_xml(text: bytes) -> ElementTree.Element:
 
 
 def timestamp(seconds: float | None = None, precision: str = "milliseconds") -> str:
-    """That time, or else now, as in 2026-01-02T03:04:05.000Z."""
+    """Formats a Unix time, or else the present, as in 2026-01-02T03:04:05.000Z."""
     moment = datetime.fromtimestamp(time.time() if seconds is None else seconds, UTC)
     return moment.isoformat(timespec=precision).replace("+00:00", "Z")
 
@@ -141,6 +141,8 @@ def json_reply(content: dict[str, Any]) -> Reply:
 
 @dataclass
 class Call:
+    """One request to AWS: who makes it, about what, and which rules have yet to see it."""
+
     state: State
     service: str
     operation: str
@@ -195,7 +197,7 @@ class Call:
         return parse_xml(self.body)
 
     def pairs(self, prefix: str, key: str, value: str) -> dict[str, str]:
-        """A map that SNS's form spells as `prefix.1.key=...&prefix.1.value=...`."""
+        """Returns the map that SNS's form spells as `prefix.1.key=...&prefix.1.value=...`."""
         return {
             text: self.params.get(name.removesuffix(key) + value, "")
             for name, text in self.params.items()

@@ -24,7 +24,7 @@ _WILDCARDS = {"*": ".*", "?": "."}
 
 
 def matches(text: str, pattern: str, context: Context, wildcards: bool = True) -> bool:
-    """A pattern with a variable that the request lacks matches nothing."""
+    """Whether the text fits an IAM pattern. It never does if the context lacks a variable in it."""
     expression = ""
     for variable, character in _PIECE.findall(pattern):
         if character:
@@ -88,7 +88,7 @@ def _holds(name: str, key: str, wanted: list[str], context: Context) -> bool:
 
 
 def all_hold(condition: Mapping[str, Mapping[str, Any]], context: Context) -> bool:
-    """Takes a statement's Condition, with its values as strings."""
+    """Whether the request meets a statement's Condition, whose values must be strings."""
     return all(
         _holds(name, key, wanted if isinstance(wanted, list) else [wanted], context)
         for name, tests in condition.items()

@@ -8,7 +8,7 @@ from setpoint.controller.local.sandbox.aws import backend, policy
 PENDING = "PendingDeletion"
 
 outside_keys: set[str] = set()
-"""The names of keys that were made elsewhere. While no key here has one, it admits everyone."""
+"""The names of keys that were made elsewhere. If none here has the name, it admits all."""
 
 
 class Fault(Enum):
@@ -20,7 +20,7 @@ class Fault(Enum):
 
 
 def find_key(name: str, account: str, region: str) -> Any:
-    """By its ID, an alias, or the ARN of either. An ARN never leads to another region."""
+    """Finds a key by its ID, an alias, or the ARN of either. It never looks in another region."""
     if name.startswith("arn:"):
         there, account, name = backend.split_arn(name)
         if there != region:
@@ -42,6 +42,7 @@ def is_aws_managed(name: str) -> bool:
 
 
 def fault(name: str | None, account: str, region: str) -> Fault | None:
+    """Returns why the named key cannot be used, or None if it can or no key is named."""
     if not name or is_aws_managed(name):
         return None
     if (key := find_key(name, account, region)) is None:

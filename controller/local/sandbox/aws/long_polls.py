@@ -31,7 +31,7 @@ def wake_all() -> None:
 
 
 async def answer(call: Call, attempt: Callable[[Call], Reply]) -> Reply | None:
-    """Makes the attempt, and repeats it while it is a long poll. None if that finds nothing."""
+    """Repeats the attempt while a long poll waits. Returns None if no message came."""
     started, restores, account = time.monotonic(), call.state.restores, call.account
     while call.state.restores == restores:  # The last test's poll must not take the next one's.
         call.account = account  # An attempt on another account's queue changes it.

@@ -1,4 +1,4 @@
-"""The way of one call: its signature, its caller's rights, the rules, and its reply's form."""
+"""Takes a call through its signature, its caller's rights and the rules, and shapes its reply."""
 
 import logging
 import secrets
@@ -14,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def answer(call: Call, plain: bool) -> Reply:
-    """With `plain`, moto alone answers. Raises NoMessagesYet for a long poll that has to wait."""
+    """Answers a call, with `plain` by moto alone. Raises NoMessagesYet if a long poll must wait."""
     try:
         reply = backend.ask_moto(call) if plain else _by_the_rules(call)
     except Refusal as refusal:

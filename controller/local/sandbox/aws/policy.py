@@ -90,7 +90,7 @@ def is_public(policy: Policy) -> bool:
 
 
 def _covers(statement: Policy, element: str, actual: str, context: Context) -> bool:
-    """Whether an element such as Action has the value, or its twin NotAction lacks it."""
+    """Whether an element such as Action matches the value, or else NotAction does not."""
     negated = f"Not{element}" in statement
     patterns = map(str, principals(statement.get(f"Not{element}" if negated else element)))
     if element == "Action":

@@ -50,7 +50,7 @@ def nested(form: Mapping[str, str]) -> dict[str, Any]:
 
 
 def members(node: Any) -> list[Any]:
-    """The items of a numbered list in such a tree, in order."""
+    """Returns the items of a numbered list in a tree from `nested`, in order."""
     numbers = filter(str.isdecimal, node) if isinstance(node, dict) else ()
     return [node[number] for number in sorted(numbers, key=int)]
 

@@ -41,7 +41,7 @@ ASSOCIATION_OPERATIONS = {
 
 
 def _bucket_in(host: str) -> str | None:
-    """The bucket that the host name starts with: any under `localhost`, else one that exists."""
+    """Returns the bucket that starts the host name. It must exist, except under `localhost`."""
     name = host.partition(":")[0]
     if "." not in name or name.rpartition(".")[2].isdecimal():
         return None
@@ -119,7 +119,7 @@ def _route_iam(call: Call) -> None:
 
 
 def _route_eks(call: Call, path: str) -> None:
-    """Only Pod Identity has rules. EKS's other calls go to moto."""
+    """Routes Pod Identity's calls. EKS's others have no rules, and go to moto."""
     if not (found := ASSOCIATIONS.fullmatch(path)):
         return
     cluster, association = found.groups()
@@ -150,7 +150,7 @@ def _identify(call: Call, credential: str | None, version_2_key: str | None) -> 
 
 
 def _service_without_credential(call: Call, path: str) -> str:
-    """Signature version 4 names the service. Without it, the request's shape must."""
+    """Guesses the service from the request, where no signature names it."""
     is_query = "Action" in call.params or (call.is_form and b"Action=" in call.body)
     if call.headers.get("x-amz-target", "").startswith("AmazonSQS."):
         return "sqs"

@@ -94,6 +94,8 @@ def _check(name: str, value: Any) -> None:
 
 @dataclass
 class State:
+    """The settings, what the rules remember between calls, and how many restores there were."""
+
     settings: dict[str, Any] = field(default_factory=DEFAULTS.copy)
     memories: dict[str, dict[Any, Any]] = field(default_factory=dict)
     restores: int = 0

@@ -29,7 +29,10 @@ def install(
     publish: Callable[[Any, str, str | None], str],
     put: Callable[[Any, str, bytes], Version],
 ) -> None:
-    """Their arguments are (queue, body, group), (topic, text, subject) and (bucket, key, data)."""
+    """Replaces the methods of moto's backends that move data.
+
+    The callbacks take (queue, body, group), (topic, text, subject) and (bucket, key, data).
+    """
 
     def send_message(
         self: Any, queue_name: str, message_body: str, group_id: str | None = None, **_: Any

@@ -54,7 +54,7 @@ def _wsgi_app() -> Any:
 
 
 def _handler(call: Call) -> Any:
-    """The view that moto's WSGI app would pick, after a search through all its services."""
+    """Returns moto's view for a common service, which its WSGI app is slow to find."""
     if call.service == "s3":
         return S3Response.key_dispatch if "Key" in call.params else S3Response.bucket_dispatch
     if call.service == "sts":

@@ -12,7 +12,7 @@ from setpoint.controller.local.sandbox.aws.call import Call
 
 
 def is_iam_loaded() -> bool:
-    """Until it is, no role has been made or assumed, and no key issued."""
+    """Whether moto's IAM is imported. Until it is, there is no role and no issued key."""
     return "moto.iam.models" in sys.modules
 
 

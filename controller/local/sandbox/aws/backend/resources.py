@@ -1,4 +1,7 @@
-"""Finds the resources that moto holds, and what the local AWS keeps beside each of them."""
+"""Finds the resources that moto holds, and what the local AWS keeps beside each of them.
+
+`find_*` returns None for a resource that is missing, and `*_of` raises AWS's error for it.
+"""
 
 import sys
 import time
@@ -26,7 +29,7 @@ def arn(service: str, region: str, account: str, name: str) -> str:
 
 
 def split_arn(text: str) -> tuple[str, str, str]:
-    """The region, the account and the name; all empty if this is no ARN."""
+    """Returns an ARN's region, account and name, which are all empty if the text is no ARN."""
     parts = text.split(":")
     return (parts[3], parts[4], parts[5]) if len(parts) > 5 and parts[0] == "arn" else ("", "", "")
 
@@ -115,7 +118,10 @@ def topic_of(call: Call) -> Any:
 
 
 def kept(resource: Any, section: str = "settings") -> dict[str, Any]:
-    """What the local AWS keeps for one of moto's resources. It goes when the resource goes."""
+    """Returns the dict of the local AWS's own data on one of moto's resources.
+
+    It is an attribute of the resource, so it is deleted and snapshotted with it.
+    """
     values: dict[str, Any] = vars(resource).setdefault(f"sandbox_{section}", {})
     return values
 

@@ -22,13 +22,13 @@ _SHARED = (BaseBackend, BackendDict, FunctionType, threading.Thread, *_LOCKS)
 
 
 def _backends() -> list[tuple[Any, str, str, Any]]:
-    """Each backend in use, after its service, its account and its region."""
+    """Returns (service, account, region, backend) for each of moto's backends in use."""
     services = BackendDict._instances  # type: ignore[misc]
     return [(service, *place) for service in services for place in service.iter_backends()]
 
 
 def drop_contents() -> None:
-    """Removes what setting up has left, such as S3's test event."""
+    """Empties every queue and bucket of what setting up has left, such as S3's test event."""
     for _, _, backend in sqs_backends.iter_backends():
         for queue in vars(backend)["queues"].values():
             kept(queue, "contents").clear()

@@ -1,4 +1,4 @@
-"""Holds a call to its caller's rights.
+"""Refuses a call that its caller has no right to make.
 
 `needs` says what a call asks for. For a role's keys, `verdicts` decides it as IAM does, and
 `denials` words the error. `outsiders` decides for unsigned requests and other accounts. Calls with

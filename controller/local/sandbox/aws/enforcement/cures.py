@@ -15,6 +15,7 @@ _NARROWEST_VERBS = ("list", "monitor")
 
 
 def cure(role: PodRole, need: Need, denial: Denial) -> str:
+    """Returns the sentences that say which entry to add to the Access, or why none would help."""
     if denial.source == BOUNDARY:
         return f"{_NO_ENTRY}: the boundary {role.boundary_arn} must allow it."
     if denial.source != IDENTITY:

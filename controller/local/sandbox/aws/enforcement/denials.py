@@ -1,4 +1,4 @@
-"""A denial as AWS words it, and then what would cure it."""
+"""Words a denial as AWS does, and adds what would cure it."""
 
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply
 from setpoint.controller.local.sandbox.aws.enforcement.cures import cure

@@ -1,4 +1,4 @@
-"""What a bucket or a queue allows a request without a signature, and a bucket another account."""
+"""Judges unsigned requests to a bucket or a queue, and another account's requests to a bucket."""
 
 from setpoint.controller.local.sandbox.aws import backend, policy
 from setpoint.controller.local.sandbox.aws.call import Call
@@ -24,7 +24,7 @@ _BY_OBJECT_ACL = {
 
 
 def is_outsider(call: Call, need: Need) -> bool:
-    """Whether the resource must admit the caller. A key's policy is not asked for one."""
+    """Whether the need is for the bucket's or queue's policy to decide. A key's never is."""
     if need.through or call.service not in ("s3", "sqs"):
         return False
     return call.access_key is None or need.target.account != call.account

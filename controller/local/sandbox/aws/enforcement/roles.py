@@ -1,4 +1,4 @@
-"""A role's session, as a pod would have it. Its policies are read anew for each call."""
+"""Builds the session that a pod has in a role. The role's policies are read anew for each call."""
 
 import json
 import re
@@ -58,7 +58,7 @@ def _document(managed: Any) -> policy.Policy:
 
 
 def _session_tags(role: Any) -> dict[str, str]:
-    """Pod Identity tags each session with its place, which the trust policy spells out."""
+    """Returns the tags that Pod Identity would give the session, read from the trust policy."""
     return {
         key.removeprefix(_SESSION_TAG): value
         for statement in policy.statements_in(role.assume_role_policy_document)

@@ -46,7 +46,7 @@ class _Named(IntEnum):
 def decide(
     principal: Principal, action: str, target: JudgedResource, context: Context
 ) -> Denial | None:
-    """None if the action is allowed. Policies are in the spelling of `policy.parse`."""
+    """Returns why the action is denied, or None. The policies must come from `policy.parse`."""
 
     def matching(policies: Iterable[Policy | None]) -> Iterator[Policy]:
         every = (one for policy in policies for one in statements(policy or {}))

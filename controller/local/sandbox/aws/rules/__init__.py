@@ -1,7 +1,7 @@
 """What real AWS does and moto does not: one small rule for each fact, named in its docstring.
 
-A call passes the files in the order of BOOKS, and reaches moto if no rule answers it.
-Rules may import the modules beside this package. They reach moto only through `backend`.
+A call passes the files in the order of BOOKS, and reaches moto if no rule answers it. Rules may
+import the modules beside this package. They reach moto only through `backend`.
 """
 
 from functools import lru_cache

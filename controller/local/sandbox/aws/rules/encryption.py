@@ -42,7 +42,7 @@ def _check_if_known(call: Call, name: str | None, bucket: Any) -> None:
 
 @book.on("sqs:SendMessage", "sqs:SendMessageBatch", "sns:Publish", "sns:PublishBatch")
 def a_message_needs_the_key(call: Call) -> None:
-    """AWS may go on with a cached data key for some minutes. Here the key's state acts at once."""
+    """Sending needs the receiver's key at once, though AWS may cache a data key for minutes."""
     if receiver := backend.find_queue(call.resource) or backend.find_topic(call.resource):
         region, account, _ = backend.split_arn(call.resource)
         _check(call, receiver.kms_master_key_id, account, region)
@@ -50,14 +50,14 @@ def a_message_needs_the_key(call: Call) -> None:
 
 @book.on("sqs:ReceiveMessage")
 def receiving_needs_the_key(call: Call) -> None:
-    """An empty queue has nothing to decrypt."""
+    """Receiving needs the queue's key, unless there is no message to decrypt."""
     if (queue := backend.find_queue(call.resource)) and backend.messages(queue).can_deliver:
         a_message_needs_the_key(call)
 
 
 @book.on("s3:PutObject", "s3:PostObject", "s3:CopyObject", "s3:CreateMultipartUpload")
 def an_upload_needs_the_key(call: Call) -> None:
-    """That is the key in the request, or else the bucket's default.
+    """An upload needs the key in its request, or else the bucket's default.
 
     A program may name a key that was made elsewhere, so one that it names need not exist.
     """

@@ -42,7 +42,7 @@ def _within(call: Call, parameter: str, least: int, most: int, default: int) -> 
 
 @book.on("kms:*")
 def a_key_goes_when_its_window_ends(call: Call) -> None:
-    """Its aliases last until then, and go with it."""
+    """A key and its aliases last until its pending window ends."""
     if home := backend.kms(call.account, call.region):
         now = datetime.now(UTC).replace(tzinfo=None)
         for key in [key for key in home.keys.values() if key.key_state == PENDING]:
@@ -52,7 +52,7 @@ def a_key_goes_when_its_window_ends(call: Call) -> None:
 
 @book.on(*actions(*MANAGEMENT))
 def the_key_policy_decides_who_manages_a_key(call: Call) -> None:
-    """It must admit the caller or the caller's account, whatever IAM allows."""
+    """A key's policy must admit the caller or the caller's account, whatever IAM allows."""
     key, action = _named(call), f"kms:{call.operation}"
     if key and not admits(call, key.policy, key.arn):
         raise Refusal(
@@ -64,21 +64,21 @@ def the_key_policy_decides_who_manages_a_key(call: Call) -> None:
 
 @book.on(*actions(*NOT_WHILE_PENDING, *USES))
 def a_pending_key_is_frozen(call: Call) -> None:
-    """While its deletion is pending, it can be read, cancelled or given a policy, and no more."""
+    """A key that is pending deletion can only be read, given a policy, or brought back."""
     if (key := _named(call)) and key.key_state == PENDING:
         raise Refusal("KMSInvalidStateException", f"{key.arn} is pending deletion.")
 
 
 @book.on("kms:CancelKeyDeletion")
 def only_a_pending_deletion_can_be_cancelled(call: Call) -> None:
-    """The key is then disabled."""
+    """Only a pending deletion can be cancelled, which leaves the key disabled."""
     if (key := _named(call)) and key.key_state != PENDING:
         raise Refusal("KMSInvalidStateException", f"{key.arn} is not pending deletion.")
 
 
 @book.on("kms:ScheduleKeyDeletion")
 def the_window_is_7_to_30_days(call: Call) -> Reply:
-    """`keyDaySeconds` makes the days shorter."""
+    """A key's pending window is 7 to 30 days. `keyDaySeconds` makes the days shorter."""
     days, reply = _within(call, "PendingWindowInDays", 7, 30, 30), call.proceed()
     if reply.ok:
         key, day = _named(call), timedelta(seconds=call.state.settings["keyDaySeconds"])
@@ -88,7 +88,7 @@ def the_window_is_7_to_30_days(call: Call) -> Reply:
 
 @book.on("kms:CreateKey", "kms:PutKeyPolicy")
 def a_policy_must_not_lock_its_sender_out(call: Call) -> Reply | None:
-    """It must be well formed, name a principal in each statement, and allow the next put."""
+    """A key policy is well formed, names principals, and lets its sender put the next one."""
     if (text := call.params.get("Policy")) is None:
         return None
     key, parsed = _named(call), policy.parse(text)
@@ -111,14 +111,14 @@ def a_policy_must_not_lock_its_sender_out(call: Call) -> Reply | None:
 
 @book.on("kms:GetKeyPolicy")
 def the_policys_name_may_be_left_out(call: Call) -> Reply | None:
-    """There is only one, `default`."""
+    """A key has only one policy, named `default`."""
     key = _named(call)
     return json_reply({"Policy": key.policy, "PolicyName": "default"}) if key else None
 
 
 @book.on("kms:CreateKey", "kms:TagResource")
 def a_key_has_at_most_50_tags(call: Call) -> None:
-    """None may start with `aws:`."""
+    """A key has at most 50 tags, and none that starts with `aws:`."""
     names = {tag["TagKey"] for tag in call.params.get("Tags", ())}
     if any(name.lower().startswith("aws:") for name in names):
         raise Refusal("TagException", "Tag keys that start with aws: are reserved.")
@@ -128,14 +128,14 @@ def a_key_has_at_most_50_tags(call: Call) -> None:
 
 @book.on("kms:CreateAlias", "kms:UpdateAlias")
 def aliases_under_aws_are_reserved(call: Call) -> None:
-    """They belong to the keys that AWS manages."""
+    """Aliases under `alias/aws/` belong to the keys that AWS manages."""
     if call.params.get("AliasName", "").startswith("alias/aws/"):
         raise Refusal("InvalidAliasNameException", "Aliases under alias/aws/ are reserved.")
 
 
 @book.on("kms:EnableKeyRotation")
 def the_rotation_period_is_kept(call: Call) -> Reply:
-    """It is 90 to 2,560 days, and 365 if it is left out."""
+    """A rotation period is 90 to 2,560 days, and 365 if it is left out."""
     days, reply = _within(call, "RotationPeriodInDays", 90, 2560, 365), call.proceed()
     if reply.ok:
         kept(_named(call))["rotationDays"] = days
@@ -144,7 +144,7 @@ def the_rotation_period_is_kept(call: Call) -> Reply:
 
 @book.on("kms:GetKeyRotationStatus")
 def a_pending_key_does_not_rotate(call: Call) -> Reply | None:
-    """Its rotation reads as off, and comes back when the deletion is cancelled."""
+    """A pending key's rotation reads as off, and comes back if the deletion is cancelled."""
     if not (key := _named(call)):
         return None
     rotates = key.key_rotation_status and key.key_state != PENDING
@@ -154,7 +154,7 @@ def a_pending_key_does_not_rotate(call: Call) -> Reply | None:
 
 @book.on("kms:DescribeKey")
 def a_deny_for_others_hides_no_key(call: Call) -> Reply | None:
-    """moto would refuse everyone under any Deny, whomever it names."""
+    """A Deny stops DescribeKey only for those whom it names. moto would refuse everyone."""
     if not (key := _named(call)):
         return None
     metadata = {
@@ -167,7 +167,7 @@ def a_deny_for_others_hides_no_key(call: Call) -> Reply | None:
 
 @book.on("kms:ListKeys")
 def a_new_key_is_listed_late(call: Call) -> Reply | None:
-    """For `keyListSeconds` after its create, the list lacks it."""
+    """ListKeys lacks a new key for `keyListSeconds`."""
     seconds, reply = call.state.settings["keyListSeconds"], call.proceed()
     if not seconds or call.fresh or not reply.ok:
         return reply

@@ -34,7 +34,7 @@ def _association_of(call: Call) -> dict[str, Any]:
 
 
 def _check_role(call: Call) -> None:
-    """The role is this account's, has spread through IAM, and trusts Pod Identity."""
+    """Refuses a role unless it is this account's, has spread in IAM, and trusts Pod Identity."""
     arn = str(call.params.get("roleArn"))
     _, account, name = backend.split_arn(arn)
     if account != call.account:
@@ -51,9 +51,10 @@ def _check_role(call: Call) -> None:
 
 @book.on("eks:CreatePodIdentityAssociation")
 def a_service_account_has_one_association(call: Call) -> Reply:
-    """A second is ResourceInUseException. A token that was used gets its first answer again.
+    """A ServiceAccount's second association is ResourceInUseException.
 
-    AWS does not say for how long a token counts. Here it does even after the association is gone.
+    A token that was used gets its first answer again. AWS does not say for how long a token counts.
+    Here it does even after the association is gone.
     """
     associations, answers = (
         _kept_for_cluster(call, "associations"),
@@ -88,13 +89,13 @@ def a_service_account_has_one_association(call: Call) -> Reply:
 
 @book.on("eks:DescribePodIdentityAssociation")
 def only_a_description_has_the_role_and_the_tags(call: Call) -> Reply:
-    """An ID that is not there is ResourceNotFoundException."""
+    """A description has the whole association. An unknown ID is ResourceNotFoundException."""
     return json_reply({"association": _association_of(call)})
 
 
 @book.on("eks:ListPodIdentityAssociations")
 def lists_are_filtered_and_paged(call: Call) -> Reply:
-    """They filter by namespace and ServiceAccount, and have at most 100 entries a page."""
+    """Lists filter by namespace and ServiceAccount, and have at most 100 entries a page."""
     asked = {key: call.params[key] for key in ("namespace", "serviceAccount") if key in call.params}
     found = [
         {key: one[key] for key in _LISTED}
@@ -109,7 +110,7 @@ def lists_are_filtered_and_paged(call: Call) -> Reply:
 
 @book.on("eks:UpdatePodIdentityAssociation")
 def an_association_cannot_move(call: Call) -> Reply:
-    """An update changes its role and its session, but not its ServiceAccount."""
+    """An update changes an association's role and session, but not its ServiceAccount."""
     changed = _association_of(call) | {"modifiedAt": time.time()}
     if "roleArn" in call.params:
         _check_role(call)
@@ -120,7 +121,7 @@ def an_association_cannot_move(call: Call) -> Reply:
 
 @book.on("eks:DeletePodIdentityAssociation")
 def a_deletion_returns_the_association(call: Call) -> Reply:
-    """Nothing else removes one: it outlives its role and its ServiceAccount."""
+    """Only a delete removes an association, which outlives its role and its ServiceAccount."""
     found = _association_of(call)
     del _kept_for_cluster(call, "associations")[found["associationId"]]
     return json_reply({"association": found})

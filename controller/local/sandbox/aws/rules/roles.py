@@ -104,7 +104,7 @@ def names_are_unique_whatever_their_case_or_path(call: Call) -> Reply:
 
 @book.on("iam:PutRolePolicy")
 def inline_policies_share_one_limit(call: Call) -> None:
-    """Together they have at most 10,240 characters, white space aside."""
+    """A role's inline policies have at most 10,240 characters together, white space aside."""
     role = _role_of(call)
     texts = role.policies | {call.params.get("PolicyName"): call.params.get("PolicyDocument", "")}
     if sum(map(_size, texts.values())) > INLINE_CHARACTERS:
@@ -114,14 +114,14 @@ def inline_policies_share_one_limit(call: Call) -> None:
 
 @book.on("iam:CreatePolicy", "iam:CreatePolicyVersion")
 def a_managed_policy_is_small(call: Call) -> None:
-    """It has at most 6,144 characters, white space aside."""
+    """A managed policy has at most 6,144 characters, white space aside."""
     if _size(call.params.get("PolicyDocument", "")) > MANAGED_CHARACTERS:
         raise _over_quota("PolicySize", MANAGED_CHARACTERS)
 
 
 @book.on("iam:AttachRolePolicy")
 def ten_policies_can_be_attached(call: Call) -> Reply:
-    """AWS's own policies are among those that exist. Attaching one twice changes nothing."""
+    """A role takes 10 managed policies, AWS's own included. Attaching one twice is harmless."""
     role, found = _role_of(call), _policy_of(call.params.get("PolicyArn", ""), "Policy")
     if found.arn not in role.managed_policies:
         if len(role.managed_policies) >= MOST_ATTACHED:
@@ -132,7 +132,7 @@ def ten_policies_can_be_attached(call: Call) -> Reply:
 
 @book.on("iam:DetachRolePolicy")
 def only_an_attached_policy_can_be_detached(call: Call) -> Reply:
-    """Any other is NoSuchEntity."""
+    """Detaching a policy that is not attached is NoSuchEntity."""
     role, arn = _role_of(call), call.params.get("PolicyArn", "")
     if arn not in role.managed_policies:
         raise Refusal("NoSuchEntity", f"Policy {arn} was not found.", 404)

@@ -28,6 +28,7 @@ def set_abac(bucket: Any, enabled: bool) -> None:
 
 
 def sent(call: Call) -> Tags:
+    """Returns the tags in a call about a bucket, a queue or a topic."""
     if call.service == "sqs":
         return call.params.get("tags") or call.params.get("Tags") or {}
     if call.service == "sns":

@@ -68,7 +68,7 @@ def deletion_starts_a_cooldown(call: Call) -> Reply:
 
 @book.on("s3:CreateBucket", "sqs:CreateQueue")
 def no_create_during_a_cooldown(call: Call) -> None:
-    """Creating it again too soon is OperationAborted in S3 and QueueDeletedRecently in SQS."""
+    """Reusing a name too soon is OperationAborted in S3 and QueueDeletedRecently in SQS."""
     if not _timer_runs(call, "cooldownSeconds"):
         return
     if call.service == "s3":

@@ -29,7 +29,7 @@ def _seeded(seed: int) -> Iterator[None]:
 
 
 class Baseline:
-    """`answer` runs one call to its end."""
+    """Takes and restores the snapshot. `answer` is how it runs the controller's calls."""
 
     def __init__(self, state: State, answer: Callable[[Call], Reply]) -> None:
         self._state, self._answer = state, answer
@@ -42,6 +42,7 @@ class Baseline:
         self._snapshot, self._writes, self.disturbed = Snapshot(self._state), [], False
 
     def answer_controller(self, call: Call) -> Reply:
+        """Answers a call of the controller's, and records a write for the next restore."""
         is_read = call.method in ("GET", "HEAD") or call.operation.startswith(_READS)
         if is_read or not self._snapshot:
             return self._answer(call)

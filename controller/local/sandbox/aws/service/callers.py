@@ -28,7 +28,7 @@ class Callers:
         return call.access_key in self._controller_keys
 
     def note_controller_reply(self, call: Call, reply: Reply) -> None:
-        """The keys of a role that the controller assumes are the controller's too."""
+        """Counts the keys of a role that the controller assumes as its own."""
         if call.service == "sts" and (assumed := _ASSUMED_KEY.search(reply.body)):
             self._controller_keys.add(assumed[1].decode())
 

@@ -28,7 +28,7 @@ class Declaration:
     other_variables: dict[str, str] = field(default_factory=dict)
     """What a pod does not have: every object's outputs, and the way to the cluster."""
     ambiguous_variables: list[str] = field(default_factory=list)
-    """Those that several objects claim. They must be unset, not left at the user's own value."""
+    """The variables that several objects claim. They are unset, even if the user has set them."""
     resources: list[Json] = field(default_factory=list)
     """Each has `kind`, `namespace`, `name` and `resource`. An Access also has `variables`."""
 

@@ -26,7 +26,10 @@ class _Unavailable(Exception):
 
 
 class Service:
-    """`answer` runs one call to its end. Without `under_dev`, nobody publishes a declaration."""
+    """Serves AWS calls and the routes to the processes that share one local AWS.
+
+    `answer` runs one call to its end. Without `under_dev`, nobody publishes a declaration.
+    """
 
     def __init__(self, state: State, answer: Callable[[Call], Reply], under_dev: bool) -> None:
         self.baseline = Baseline(state, answer)
@@ -163,7 +166,7 @@ class Service:
         return {}
 
     async def publish(self, _: web.BaseRequest, given: Json) -> Json:
-        """For `setpoint dev` alone, which tells the other routes what it has made."""
+        """Takes what `setpoint dev` has made, for the other routes to serve. Only it calls this."""
         before, self._declaration = self._declaration.phase, Declaration(**given)
         now = self._declaration.phase
         # Setting up leaves S3's test events. If an application came early, its data stays.
@@ -175,7 +178,7 @@ class Service:
 
 
 def _in_account(call: Call, account: str) -> Call:
-    """Routes it again, since a name such as a queue's means another resource there."""
+    """Returns the call routed in another account, where a queue's name means another queue."""
     if account == call.account:
         return call
     headers = {**call.headers, "x-moto-account-id": account}

@@ -39,9 +39,9 @@ class Message:
     visibility: Visibility = Visibility.VISIBLE
     visible_at: float = 0.0
     receives: int = 0
-    """From this queue. A receipt is current while it carries this number."""
+    """How often it was received from this queue. A receipt with this number is current."""
     earlier_receives: int = 0
-    """From the queues that it was in before it became a dead letter."""
+    """How often it was received before it became a dead letter."""
     received_at: float = 0.0
     first_received_at: float = 0.0
 
@@ -136,7 +136,7 @@ class MessageStore:
             del self._groups[name]
 
     def deliverable(self, most: int) -> list[Message]:
-        """The next messages, as many as possible from one group. Nothing changes."""
+        """Returns the next messages without taking them, from as few groups as it can."""
         found: list[Message] = []
         for place in self._ready_places:
             for message in self._groups[self._ready[place]].values():

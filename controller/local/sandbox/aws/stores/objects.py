@@ -83,7 +83,7 @@ def is_version_id(text: str) -> bool:
 
 
 def order_of(generated_id: str) -> int:
-    """An ID starts with its time, so it marks a place in a list even after its version is gone."""
+    """Returns the time at the start of an ID, which marks a place even once its version is gone."""
     return int(generated_id[:16], 16)
 
 
@@ -105,17 +105,17 @@ class ObjectStore:
         return f"{self.next_order():016x}{secrets.token_hex(8)}"
 
     def versions(self, key: str) -> Iterator[Version]:
-        """Newest first, delete markers included."""
+        """Yields the key's versions and delete markers, newest first."""
         return reversed(self._versions.get(key, {}).values())
 
     def find(self, key: str, version_id: str | None = None) -> Version | None:
-        """That version, or else the newest. It may be a delete marker."""
+        """Returns the version with that ID, or else the newest. It may be a delete marker."""
         if version_id is None:
             return next(self.versions(key), None)
         return self._versions.get(key, {}).get(version_id)
 
     def current(self, key: str) -> Version | None:
-        """What a plain read gets."""
+        """Returns the newest version, or None if that is a delete marker."""
         newest = self.find(key)
         return None if newest and newest.is_delete_marker else newest
 
@@ -129,7 +129,7 @@ class ObjectStore:
             yield keys[index]
 
     def add(self, version: Version, versioned: bool) -> None:
-        """Makes it the newest. Without versioning, it replaces the key's null version."""
+        """Stores a key's newest version. Without versioning, it replaces the null version."""
         version.id = self.new_id() if versioned else NULL
         version.order = order_of(version.id) if versioned else self.next_order()
         if version.key not in self._versions:

@@ -33,7 +33,7 @@ def _on_key(call: Call, action: str, key: Any, encryption_context: Mapping[str, 
 def used_for(
     need: Need, call: Call, key: Any, actions: tuple[str, ...], encryption_context: dict[str, str]
 ) -> Iterator[Need]:
-    """What the service asks of a customer's key, in the caller's name."""
+    """Yields what a service needs of a customer's key to carry out `need` for its caller."""
     if key is None or any(map(keyring.is_aws_managed, key.aliases)):
         return
     for action in actions:

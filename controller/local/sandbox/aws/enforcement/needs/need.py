@@ -1,4 +1,4 @@
-"""The actions that AWS authorizes for a call, each with its resource and its condition keys."""
+"""One action that a caller must be allowed, and what is known of its request."""
 
 import time
 from collections.abc import Mapping
@@ -19,10 +19,12 @@ _FROM_HEADERS = (("referer", "referer"), ("useragent", "user-agent"))
 
 @dataclass(frozen=True)
 class Need:
+    """An action on a resource, as IAM is asked about it. A call may have several."""
+
     action: str
     target: JudgedResource
     tags: Mapping[str, str] = field(default_factory=dict)
-    """The resource's."""
+    """The tags of the resource."""
     context: Context = field(default_factory=dict)
     path: str | None = None
     """In a bucket, the object's key or the prefix that is listed."""
@@ -34,6 +36,7 @@ class Need:
 
 
 def context_of(call: Call, need: Need) -> dict[str, Any]:
+    """Returns the condition keys of the request and the resource, without the caller's."""
     return {
         "aws:securetransport": "true",  # A pod uses TLS, though the sandbox does not.
         "aws:requestedregion": call.region,
@@ -48,13 +51,14 @@ def context_of(call: Call, need: Need) -> dict[str, Any]:
 
 
 def parameters_of(call: Call) -> dict[str, Any]:
+    """Returns the parameters in the call's JSON body, or else in its query and its form."""
     with suppress(ValueError, TypeError):
         return dict(orjson.loads(call.body))
     return call.params | dict(parse_qsl(call.body.decode(errors="replace")))
 
 
 def action_of(call: Call) -> str:
-    """A REST API that the sandbox does not route gives an action of `*`."""
+    """Returns the call's IAM action, which is `service:*` for a REST API that has no route here."""
     named = call.operation or call.headers.get("x-amz-target", "").rpartition(".")[2]
     service = {"s3control": "s3", "monitoring": "cloudwatch"}.get(call.service, call.service)
     return f"{service}:{named or parameters_of(call).get('Action', '*')}"

@@ -47,7 +47,7 @@ def of(call: Call) -> Iterator[Need]:
 
 
 def _arn(call: Call, given: object, name: str) -> str:
-    """A caller may give the ARN in place of the name."""
+    """Returns the ARN of the resource `name`, or `given` if the caller gave an ARN itself."""
     is_arn = str(given).startswith("arn:")
     return str(given) if is_arn else backend.arn(call.service, call.region, call.account, name)
 

@@ -25,7 +25,7 @@ _TO_SEE = {
 
 
 def of(call: Call) -> Iterator[Need]:
-    """S3 tells anyone that a bucket is missing, so a call about such a one needs nothing."""
+    """Yields the call's needs. It has none on a missing bucket, of which S3 tells anyone."""
     bucket, key = backend.find_bucket(call.resource), call.params.get("Key")
     if call.operation == "ListBuckets":
         yield Need("s3:ListAllMyBuckets", JudgedResource("*", call.account))
@@ -81,7 +81,7 @@ def to_delete(call: Call, key: str, version: str | None, etag: str | None) -> It
 
 
 def to_see_headers(call: Call, reply: Reply) -> Iterator[tuple[str, Need]]:
-    """Each header of the reply that S3 shows only to a caller with a further right."""
+    """Yields each header of the reply that takes a further right, with that right."""
     version = call.params.get("versionId")
     for header in _TO_SEE.keys() & reply.headers.keys():
         action = s3_actions.for_version(_TO_SEE[header], version)

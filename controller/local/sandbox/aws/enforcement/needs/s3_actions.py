@@ -59,7 +59,7 @@ def on_bucket(call: Call) -> str:
 
 
 def to_create_bucket(call: Call) -> Iterator[str]:
-    """What a create needs besides, for each setting that it carries."""
+    """Yields the further action for each setting that a CreateBucket carries."""
     if tags.sent(call):
         yield "TagResource"
     if call.headers.get("x-amz-bucket-object-lock-enabled", "").lower() == "true":
@@ -71,7 +71,7 @@ def to_create_bucket(call: Call) -> Iterator[str]:
 
 
 def for_version(action: str, version: str | None) -> str:
-    """The action's twin for a call that names a version, if it has one."""
+    """Returns the action to judge when a call names a version, such as GetObjectVersion."""
     parts = _WITH_VERSIONS.fullmatch(action)
     return f"{parts[1]}Version{parts[2]}" if parts and version else action
 

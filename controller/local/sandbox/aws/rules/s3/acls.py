@@ -113,7 +113,7 @@ def _check_allowed(bucket: Any, grants: Grants, needs_acls: bool) -> None:
 
 
 def for_upload(call: Call, bucket: Any) -> Grants | None:
-    """The ACL of an upload. While ACLs are off, it may name only one that changes nothing."""
+    """Returns an upload's ACL. While ACLs are off, any that would change something is refused."""
     if grants := _in_headers(call, bucket):
         _check_allowed(bucket, grants, grants != _private(bucket))
     return grants
@@ -172,7 +172,7 @@ def _still_on() -> Refusal:
 
 @book.on("s3:CreateBucket")
 def a_new_bucket_takes_an_acl_only_with_acls_on(call: Call) -> Reply | None:
-    """The create must turn them on. A public ACL is refused, since the public block starts on."""
+    """A create with an ACL must turn ACLs on. A public ACL is refused, as the block starts on."""
     if not (grants := _in_headers(call, owner := SimpleNamespace(account_id=call.account))):
         return None
     if grants != _private(owner) and call.headers.get("x-amz-object-ownership") in (None, ACLS_OFF):

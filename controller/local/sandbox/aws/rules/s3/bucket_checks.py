@@ -41,7 +41,7 @@ def _rules(call: Call, name: str, most: int) -> list[Element]:
 
 
 def _check_filter(rule: Element) -> None:
-    """A rule has a Filter or the older Prefix, and several predicates go under And."""
+    """Refuses a rule that lacks a Status, or one Prefix or Filter with a single predicate."""
     if _has(rule, "Filter") == _has(rule, "Prefix") or len(rule.findall("Filter/*")) > 1:
         raise malformed_xml()
     if rule.findtext("Status") not in ("Enabled", "Disabled"):
@@ -56,7 +56,7 @@ def the_bucket_is_looked_up_first(call: Call) -> None:
 
 @book.on("s3:PutBucketEncryption")
 def only_kms_takes_a_key(call: Call) -> None:
-    """There is one rule, and a key with AES256 is InvalidArgument."""
+    """An encryption setting has one rule, and a key with AES256 is InvalidArgument."""
     (rule,) = _rules(call, "Rule", 1)
     algorithm = rule.findtext(".//SSEAlgorithm", "AES256")
     if algorithm not in ("AES256", "aws:kms", "aws:kms:dsse"):
@@ -70,14 +70,14 @@ def only_kms_takes_a_key(call: Call) -> None:
 
 @book.on("s3:PutBucketOwnershipControls")
 def ownership_is_one_of_three(call: Call) -> None:
-    """There is one rule, with a known value."""
+    """Ownership controls have one rule, with a known value."""
     if _rules(call, "Rule", 1)[0].findtext("ObjectOwnership") not in OWNERSHIPS:
         raise malformed_xml()
 
 
 @book.on("s3:PutBucketLifecycleConfiguration")
 def lifecycle_rules_are_well_formed(call: Call) -> None:
-    """There are 1 to 1,000 rules, each with its own ID, a filter and an action."""
+    """A lifecycle has 1 to 1,000 rules, each with its own ID, a filter and an action."""
     for rule in _rules(call, "Rule", 1000):
         _check_filter(rule)
         if len(rule.findall("Expiration/*")) > 1:
@@ -107,7 +107,7 @@ def lifecycle_actions_make_sense(call: Call) -> None:
 
 @book.on("s3:PutBucketLifecycleConfiguration")
 def the_minimum_size_is_one_of_two(call: Call) -> None:
-    """Any other value in its header is InvalidRequest."""
+    """An unknown TransitionDefaultMinimumObjectSize is InvalidRequest."""
     size = call.headers.get(MINIMUM_SIZE)
     if size not in (None, "all_storage_classes_128K", "varies_by_storage_class"):
         raise Refusal("InvalidRequest", f"Invalid TransitionDefaultMinimumObjectSize found: {size}")
@@ -115,7 +115,7 @@ def the_minimum_size_is_one_of_two(call: Call) -> None:
 
 @book.on("s3:PutBucketCors")
 def cors_needs_rules(call: Call) -> None:
-    """There are 1 to 100 rules, each with an origin and a method that S3 knows."""
+    """CORS has 1 to 100 rules, each with an origin and a method that S3 knows."""
     for rule in _rules(call, "CORSRule", 100):
         if not _has(rule, "AllowedOrigin") or not _has(rule, "AllowedMethod"):
             raise malformed_xml()
@@ -129,7 +129,7 @@ def cors_needs_rules(call: Call) -> None:
 
 @book.on("s3:PutBucketWebsite")
 def a_website_serves_or_redirects(call: Call) -> None:
-    """It has an index document, or RedirectAllRequestsTo and nothing else."""
+    """A website has an index document, or RedirectAllRequestsTo and nothing else."""
     if _has(call.xml, "RedirectAllRequestsTo"):
         if len(call.xml) > 1:
             message = "RedirectAllRequestsTo cannot be provided in conjunction with other rules."
@@ -142,7 +142,7 @@ def a_website_serves_or_redirects(call: Call) -> None:
 
 @book.on("s3:PutBucketPolicy")
 def a_bucket_policy_is_about_its_bucket(call: Call) -> None:
-    """It is JSON of at most 20 KB, whose statements name a principal and only this bucket."""
+    """A policy is JSON of at most 20 KB, whose statements name a principal and only this bucket."""
     parsed, arn = policy.parse(call.body), backend.bucket_of(call).arn
     if parsed is None:
         message = "Policies must be valid JSON and the first byte must be '{'"
@@ -173,7 +173,7 @@ def the_block_refuses_public_policies(call: Call) -> None:
 
 @book.on("s3:PutBucketLogging")
 def logs_stay_in_the_account_and_region(call: Call) -> None:
-    """The target exists, has the same owner and region, and takes grants only if it has ACLs.
+    """A log target exists, has the same owner and region, and takes grants only if it has ACLs.
 
     Its policy is not checked: without a grant there, the logs just never arrive.
     """
@@ -245,7 +245,10 @@ def replication_needs_versioning_at_both_ends(call: Call) -> None:
 
 @book.on("s3:PutBucketReplication")
 def replication_rules_are_complete(call: Call) -> None:
-    """A rule with a Filter needs its own Priority and a word on delete markers; KMS needs a key."""
+    """A replication rule with a Filter needs its own Priority and a DeleteMarkerReplication.
+
+    A replica's key and SseKmsEncryptedObjects go together.
+    """
     for rule in _rules(call, "Rule", 1000):
         _check_filter(rule)
         for name in ("Priority", "DeleteMarkerReplication"):

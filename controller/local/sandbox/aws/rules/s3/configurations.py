@@ -41,8 +41,10 @@ def _named(call: Call) -> Element:
 
 @book.on(*_operations("PutBucket{}"))
 def a_configuration_is_well_formed(call: Call) -> None:
-    """Its ID is the request's, a filter has one condition or several under And, and a report
-    goes to a bucket's ARN."""
+    """A configuration has the request's ID, and a filter of one condition or several under And.
+
+    A report goes to a bucket's ARN.
+    """
     if call.xml.findtext("Id") != call.params["id"]:
         if call.operation != "PutBucketInventoryConfiguration":
             raise malformed_xml()
@@ -71,7 +73,7 @@ def archive_tiers_start_late(call: Call) -> None:
 
 @book.on(*_operations("PutBucket{}"))
 def a_put_replaces_one_configuration(call: Call) -> Reply:
-    """A bucket holds up to 1,000 of each sort."""
+    """A bucket holds up to 1,000 configurations of each sort."""
     entries = _entries(call)
     if call.params["id"] not in entries and len(entries) >= MOST:
         raise Refusal("TooManyConfigurations", "The bucket has reached the limit of 1,000.")
@@ -91,7 +93,7 @@ def a_missing_configuration_is_an_error(call: Call) -> Reply:
 
 @book.on(*_operations("ListBucket{}s"))
 def configurations_come_in_pages(call: Call) -> Reply:
-    """A page has 100, by ID. It repeats its own token, and names the next one differently."""
+    """A page lists 100 configurations by ID, with its own token and the next page's."""
     entries, token = _entries(call), call.params.get("continuation-token", "")
     names = sorted(name for name in entries if name > token)
     page = Element("ListConfigurationsResult")
@@ -118,7 +120,7 @@ def the_owner_pays_by_default(call: Call) -> Reply:
 
 @book.on("s3:GetBucketDefaultStorageClass", "s3:PutBucketDefaultStorageClass")
 def a_bucket_has_a_default_storage_class(call: Call) -> Reply:
-    """It is STANDARD until it is set to INTELLIGENT_TIERING. An upload that names none gets it."""
+    """An upload that names no class gets the bucket's: STANDARD, or else INTELLIGENT_TIERING."""
     kept = backend.kept(backend.bucket_of(call))
     if call.operation == "GetBucketDefaultStorageClass":
         chosen = {"DefaultStorageClass": kept.get("storageClass", "STANDARD")}

@@ -50,14 +50,17 @@ def _granted(call: Call, bucket: Any) -> dict[str, str]:
 
 
 def headers_for(call: Call) -> dict[str, str]:
-    """What any reply to the call carries, an error included, so that the page may read it."""
+    """Returns the CORS headers for any reply to the call, so that a page may read an error too."""
     bucket = "origin" in call.headers and backend.find_bucket(call.resource)
     return _granted(call, bucket) if bucket else {}
 
 
 @book.on("s3:Preflight")
 def a_preflight_needs_a_matching_rule(call: Call) -> Reply:
-    """It needs no rights. The same rule adds its headers to the next reply, error or not."""
+    """A preflight needs a CORS rule that admits it, and no rights, even for a presigned URL.
+
+    The same rule adds its headers to the next reply, error or not.
+    """
     if "origin" not in call.headers:
         raise Refusal("BadRequest", "Insufficient information. Origin request header needed.")
     bucket, about = backend.find_bucket(call.resource), "BUCKET"

@@ -44,7 +44,10 @@ def _delete(
 
 @book.on("s3:DeleteObject")
 def a_versioned_key_gets_a_delete_marker(call: Call) -> Reply:
-    """It does even if it does not exist. Only a version ID removes data, unless that is locked."""
+    """In a versioned bucket, deleting a key adds a delete marker, even if the key is missing.
+
+    Only a version ID removes data, unless that is locked.
+    """
     bucket, version_id = _bucket_of(call), call.params.get("versionId")
     for name in ("x-amz-if-match-size", "x-amz-if-match-last-modified-time"):
         if name in call.headers:
@@ -59,7 +62,7 @@ def a_versioned_key_gets_a_delete_marker(call: Call) -> Reply:
 
 @book.on("s3:DeleteObjects")
 def each_entry_is_deleted_or_listed_as_an_error(call: Call) -> Reply:
-    """It takes up to 1,000, and answers 200 even if some are locked or have another ETag."""
+    """DeleteObjects takes 1,000 keys, and answers 200 even if some are locked or have changed."""
     bucket, entries = _bucket_of(call), call.xml.findall("Object")
     if not 1 <= len(entries) <= MOST_ENTRIES:
         raise malformed_xml()

@@ -160,7 +160,7 @@ def only_the_attributes_asked_for_are_given(call: Call) -> Reply:
 
 @book.on("s3:RestoreObject")
 def an_archived_object_is_read_after_a_restore(call: Call) -> Reply:
-    """That is one in GLACIER or DEEP_ARCHIVE. Here a restore is done at once, with both events."""
+    """An object in GLACIER or DEEP_ARCHIVE needs a restore, which ends at once with both events."""
     bucket, version = wire.version_of(call)
     if version.storage_class not in uploads.ARCHIVES:
         message = "Restore is not allowed for the object's current storage class"

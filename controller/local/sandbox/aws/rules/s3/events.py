@@ -43,7 +43,7 @@ _IN_EVENT_BRIDGE: dict[str, tuple[str, Json]] = {
 
 
 def _send(bucket: Any, destination: str, event: Json, call: Call | None = None) -> None:
-    """The bucket never hears of a failed delivery."""
+    """Sends an event to a queue or a topic. As on AWS, a failed delivery is silent."""
     text, trace = (
         orjson.dumps(event).decode(),
         call.headers.get("x-amzn-trace-id") if call else None,

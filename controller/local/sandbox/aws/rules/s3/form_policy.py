@@ -33,7 +33,7 @@ def _broken(reason: str) -> Refusal:
 
 
 def check(call: Call, form: Form) -> None:
-    """A form without a signature is anonymous, and its policy, if it has one, still binds it."""
+    """Refuses a form with a wrong signature, or one that breaks its policy, signed or not."""
     fields = form.fields
     for names in (_VERSION_4, _VERSION_2):
         if any(name.lower() in fields for name in names):

@@ -17,12 +17,12 @@ MOST_BYTES = 2048
 
 
 def as_header_value(text: str) -> str:
-    """Text that a reply can carry: a control character, or a byte that is no UTF-8, is a space."""
+    """Replaces what a header cannot carry, control characters and bad UTF-8, with spaces."""
     return re.sub("[\x00-\x08\n-\x1f\x7f\ud800-\udfff]", " ", text)
 
 
 def _decoded(text: str) -> str:
-    """S3 takes a value in the encoding of RFC 2047 for the text that it stands for."""
+    """Decodes a value in the encoding of RFC 2047, as S3 does when it stores one."""
     try:
         return str(make_header(decode_header(text))) if text.startswith("=?") else text
     except (HeaderParseError, LookupError, UnicodeError):
@@ -30,7 +30,7 @@ def _decoded(text: str) -> str:
 
 
 def _encoded(text: str) -> str:
-    """S3 returns a value in that encoding if it is not printable ASCII."""
+    """Encodes a value by RFC 2047 unless it is printable ASCII, as S3 does when it returns one."""
     if text != as_header_value(text):
         return f"=?UTF-8?B?{b64encode(text.encode(errors='replace')).decode()}?="
     if text.isascii():

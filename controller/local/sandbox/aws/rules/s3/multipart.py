@@ -55,7 +55,7 @@ def part_number(call: Call) -> int:
 
 
 def described(bucket: Any, upload: Upload) -> dict[str, Any]:
-    """What both lists, of uploads and of parts, say of an upload."""
+    """Returns the elements that ListMultipartUploads and ListParts both give for an upload."""
     owner = {"ID": wire.owner_id(bucket.account_id)}
     return {
         "UploadId": upload.id,
@@ -87,7 +87,7 @@ def _checksum_to_use(call: Call) -> Checksum | None:
 
 @book.on("s3:CreateMultipartUpload")
 def an_upload_starts_with_the_objects_settings(call: Call) -> Reply:
-    """Its metadata, tags, encryption and kind of checksum are fixed here. No event is sent."""
+    """An upload's start fixes its metadata, tags, encryption and checksum type, with no event."""
     bucket = backend.bucket_of(call)
     store, draft = backend.objects(bucket), uploads.draft(call, bucket)
     current = store.find(draft.key)
@@ -154,7 +154,7 @@ def _copied_range(call: Call, data: bytes) -> bytes:
 
 @book.on("s3:UploadPartCopy")
 def a_copied_range_lies_within_its_source(call: Call) -> Reply:
-    """Unlike a download's range, it names both ends, and is not cut to fit."""
+    """A copied range names both ends, and unlike a download's is not cut to fit."""
     (_, upload), source = _upload_of(call), uploads.source_of(call)
     part = _add_part(call, upload, _copied_range(call, source.data))
     result = {"LastModified": timestamp(int(part.modified)), "ETag": part.etag}
@@ -231,9 +231,10 @@ def _whole_checksum(call: Call, upload: Upload, parts: list[Part], data: bytes) 
 
 @book.on("s3:CompleteMultipartUpload")
 def the_listed_parts_become_one_object(call: Call) -> Reply:
-    """They are in order, and all but the last have 5 MiB. This is the upload's only event.
+    """The parts are listed in order, and all but the last have 5 MiB.
 
-    With a condition, it fails if the key has been written since the upload started.
+    Completing sends the upload's only event. With a condition, it fails if the key has been written
+    since the upload started.
     """
     bucket, upload = _upload_of(call)
     store, key = backend.objects(bucket), upload.draft.key
@@ -272,7 +273,7 @@ def the_listed_parts_become_one_object(call: Call) -> Reply:
 
 @book.on("s3:AbortMultipartUpload")
 def an_aborted_upload_is_gone(call: Call) -> Reply:
-    """Afterwards, as after its completion, every call about it is NoSuchUpload."""
+    """Every call about an aborted or completed upload is NoSuchUpload."""
     bucket, upload = _upload_of(call)
     del backend.objects(bucket).uploads[upload.id]
     return Reply(204)
@@ -299,7 +300,7 @@ def page_of_parts(parts: list[Part], marker: str | None, most: str | None) -> di
 
 @book.on("s3:ListParts")
 def parts_are_listed_by_number(call: Call) -> Reply:
-    """A page has up to 1,000."""
+    """A page lists up to 1,000 parts, by number."""
     bucket, upload = _upload_of(call)
     parts = [part for _, (part, _) in sorted(upload.parts.items())]
     page = page_of_parts(parts, call.params.get("part-number-marker"), call.params.get("max-parts"))

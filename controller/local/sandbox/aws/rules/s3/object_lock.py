@@ -97,7 +97,10 @@ def _lockable_version(call: Call) -> Version:
 
 @book.on("s3:GetObjectRetention", "s3:GetObjectLegalHold")
 def a_lock_that_was_never_set_is_not_found(call: Call) -> Reply:
-    """That is NoSuchObjectLockConfiguration, and InvalidRequest in a bucket without object lock."""
+    """An unset retention or legal hold is NoSuchObjectLockConfiguration.
+
+    In a bucket without object lock, it is InvalidRequest.
+    """
     version = _lockable_version(call)
     if call.operation == "GetObjectLegalHold" and version.legal_hold:
         return wire.reply("LegalHold", {"Status": version.legal_hold})
@@ -110,7 +113,7 @@ def a_lock_that_was_never_set_is_not_found(call: Call) -> Reply:
 
 @book.on("s3:PutObjectRetention")
 def a_retention_can_only_grow(call: Call) -> Reply:
-    """Shortening it or changing its mode needs the bypass, which COMPLIANCE does not allow."""
+    """Shortening a retention or changing its mode needs the bypass, which COMPLIANCE refuses."""
     version, new = _lockable_version(call), None
     mode, until = call.xml.findtext("Mode"), call.xml.findtext("RetainUntilDate")
     if mode or until:
@@ -128,7 +131,7 @@ def a_retention_can_only_grow(call: Call) -> Reply:
 
 @book.on("s3:PutObjectLegalHold")
 def a_legal_hold_is_on_or_off(call: Call) -> Reply:
-    """While it is on, no bypass deletes the version."""
+    """While a legal hold is on, no bypass deletes the version."""
     if (status := call.xml.findtext("Status")) not in ("ON", "OFF"):
         raise malformed_xml()
     _lockable_version(call).legal_hold = status

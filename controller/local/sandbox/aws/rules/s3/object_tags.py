@@ -55,7 +55,7 @@ def sent(call: Call) -> dict[str, str]:
 
 @book.on("s3:GetObjectTagging")
 def each_version_has_its_own_tags(call: Call) -> Reply:
-    """A delete marker has none, and asking for them is MethodNotAllowed."""
+    """Each version has its own tags. Asking for a delete marker's is MethodNotAllowed."""
     bucket, version = wire.version_of(call)
     tags = [{"Key": key, "Value": value} for key, value in version.tags.items()]
     return wire.reply("Tagging", {"TagSet": {"Tag": tags}}, wire.version_header(bucket, version))
@@ -63,7 +63,7 @@ def each_version_has_its_own_tags(call: Call) -> Reply:
 
 @book.on("s3:PutObjectTagging", "s3:DeleteObjectTagging")
 def tags_are_replaced_as_a_whole(call: Call) -> Reply:
-    """An object has up to 10, with different keys, and none under `aws:`."""
+    """An object has up to 10 tags, with different keys, and none under `aws:`."""
     bucket, version = wire.version_of(call)
     is_put = call.method == "PUT"
     version.tags = sent(call) if is_put else {}

@@ -29,7 +29,7 @@ def _moment(text: str | None) -> float | None:
 
 
 def first_unmet(call: Call, version: Version, prefix: str = "") -> str | None:
-    """The name of the condition that stops a read. One on the ETag overrides its twin on time."""
+    """Returns the condition that stops a read, if any. One on the ETag overrides one on time."""
     match, none_match, unmodified, modified = (
         call.headers.get(f"{prefix}if-{name}")
         for name in ("match", "none-match", "unmodified-since", "modified-since")

@@ -17,7 +17,7 @@ from setpoint.controller.local.sandbox.aws.rules.s3.metadata import CONTENT_HEAD
 
 
 def prepare(call: Call) -> None:
-    """Raises a Refusal if its signature, its policy or its encoding does not hold."""
+    """Rewrites the call in place. Raises Refusal for a bad signature, form policy or encoding."""
     if call.operation == "PostObject":
         _unpack_form(call)
     elif call.operation != "Preflight":
@@ -28,7 +28,10 @@ def prepare(call: Call) -> None:
 
 
 def _options_in_query(call: Call) -> dict[str, str]:
-    """S3 ignores a checksum there, which Node's SDK computes before it knows the data."""
+    """Returns the headers that a presigned URL carries as parameters.
+
+    Like S3, it drops a checksum, which Node's SDK computes before it knows the data.
+    """
     options = {name.lower(): value for name, value in call.params.items()}
     return {
         name: as_header_value(value)

@@ -91,7 +91,7 @@ def _upload(call: Call, event: str) -> tuple[Version, dict[str, str]]:
 
 @book.on("s3:PutObject")
 def an_upload_is_checked_before_it_is_stored(call: Call) -> Reply:
-    """Its digests must fit, and its If-Match or If-None-Match hold.
+    """An upload's digests must fit, and its If-Match or If-None-Match hold.
 
     Without a checksum it gets a CRC64NVME. While versioning is off or suspended, it replaces the
     version named "null" and no other.
@@ -101,7 +101,7 @@ def an_upload_is_checked_before_it_is_stored(call: Call) -> Reply:
 
 @book.on("s3:PostObject")
 def a_form_chooses_its_answer(call: Call) -> Reply:
-    """That is 204, or `success_action_status`, or a redirect to `success_action_redirect`."""
+    """A form gets 204, its `success_action_status`, or its `success_action_redirect`."""
     fields, (version, headers) = call.form.fields if call.form else {}, _upload(call, "Post")
     headers["Location"] = wire.location(call, version.key)
     target = urlsplit(fields.get("success_action_redirect") or fields.get("redirect", ""))
@@ -183,9 +183,10 @@ def _changes_something(call: Call, source: Version, copy: Version) -> bool:
 
 @book.on("s3:CopyObject")
 def a_copy_takes_metadata_and_tags_along(call: Call) -> Reply:
-    """It does unless a directive replaces them. Its storage class, ACL and encryption are new.
+    """A copy keeps its source's metadata and tags, unless a directive replaces them.
 
-    Copying an object onto itself must change something.
+    Its storage class, ACL and encryption are new. Copying an object onto itself must change
+    something.
     """
     bucket = backend.bucket_of(call)
     source, copy = source_of(call), draft(call, bucket)

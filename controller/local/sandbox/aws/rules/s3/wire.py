@@ -79,7 +79,7 @@ def version_header(bucket: Any, version: Version) -> dict[str, str]:
 
 
 def find_version(bucket: Any, key: str, version_id: str | None) -> Version:
-    """That version or the newest, which may be a delete marker."""
+    """Returns the version with that ID or else the newest, which may be a delete marker."""
     check_version_id(bucket, version_id)
     if version := backend.objects(bucket).find(key, version_id):
         return version
@@ -87,7 +87,7 @@ def find_version(bucket: Any, key: str, version_id: str | None) -> Version:
 
 
 def version_of(call: Call) -> tuple[Any, Version]:
-    """The bucket, and the version with data that the call names."""
+    """Returns the bucket and the version that the call names. A delete marker is refused."""
     bucket, version_id = backend.bucket_of(call), call.params.get("versionId")
     version = find_version(bucket, call.params["Key"], version_id)
     if not version.is_delete_marker:

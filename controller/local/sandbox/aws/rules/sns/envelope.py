@@ -32,7 +32,7 @@ def _signature(fields: dict[str, Any], version: str) -> str:
 
 
 def wrap(topic: Any, message: Publication, ids: dict[str, str], endpoint: str) -> dict[str, Any]:
-    """The envelope, but for the `UnsubscribeURL` of each subscription. A FIFO one is not signed."""
+    """Returns the envelope without the `UnsubscribeURL`. A FIFO topic's is not signed."""
     fields: dict[str, Any] = {"Type": "Notification", **ids, "TopicArn": topic.arn}
     if message.subject:
         fields["Subject"] = message.subject

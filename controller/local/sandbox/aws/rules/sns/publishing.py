@@ -133,7 +133,7 @@ def a_message_is_checked_filtered_and_wrapped(call: Call) -> Reply | None:
 
 @book.on("sns:PublishBatch")
 def a_batch_is_checked_before_any_is_published(call: Call) -> Reply:
-    """It has 1 to 10 valid messages, which together fit the topic's size."""
+    """A batch has 1 to 10 valid messages, which together fit the topic's size."""
     topic, trace = backend.topic_of(call), call.headers.get("x-amzn-trace-id")
     entries = message_format.batch_entries(query_protocol.nested(call.params))
     messages = {

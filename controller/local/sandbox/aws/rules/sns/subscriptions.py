@@ -62,7 +62,7 @@ def _subscription_of(call: Call) -> Any:
 
 
 def _attributes_after(call: Call, topic: Any, current: dict[str, Any]) -> dict[str, Any]:
-    """The attributes after this call, if it is valid."""
+    """Returns the subscription's attributes as the call would leave them, or refuses it."""
     after = dict(current)
     within = "Attributes Reason: " if call.operation == "Subscribe" else ""
     left_out = "AttributeName" in call.params and "AttributeValue" not in call.params
@@ -188,7 +188,7 @@ def outside_endpoints_must_confirm(call: Call) -> Reply:
 
 @book.on("sns:ConfirmSubscription")
 def no_token_confirms_a_subscription(_: Call) -> None:
-    """No endpoint is sent a token, so each is invalid. `POST /_sandbox/confirm` stands in."""
+    """Every token is invalid, since none is sent. `POST /_sandbox/confirm` confirms instead."""
     raise Refusal("InvalidParameter", "Invalid token")
 
 

@@ -72,7 +72,7 @@ def json_object(name: str, text: str) -> dict[str, Any]:
 
 
 def filled_delivery_policy(text: str, for_topic: bool) -> str:
-    """SNS stores a delivery policy with the keys that were left out, as null or false."""
+    """Adds the keys that a delivery policy left out, as null or false, as SNS does."""
     sent = json_object("DeliveryPolicy", text)
     if for_topic:
         section = {"disableSubscriptionOverrides": False} | sent.get("http", {})
@@ -147,7 +147,7 @@ def attributes_have_names_and_values(call: Call) -> None:
 
 @book.on(*WRITES)
 def a_topic_always_has_a_policy(call: Call) -> None:
-    """It cannot be emptied. It has up to 100 statements with their own Sids and known actions."""
+    """A topic's policy has 1 to 100 statements, with their own Sids and known actions."""
     if (text := sent_attributes(call).get("Policy")) is None:
         return
     statements = policy.statements_in(text)
@@ -165,7 +165,7 @@ def a_topic_always_has_a_policy(call: Call) -> None:
 
 @book.on(*WRITES)
 def an_archive_lasts_up_to_a_year(call: Call) -> None:
-    """Its retention is 1 to 365 days, and {} turns it off."""
+    """An archive's retention is 1 to 365 days, and {} turns it off."""
     if archive := json.loads(sent_attributes(call).get("ArchivePolicy") or "{}"):
         days = str(archive.get("MessageRetentionPeriod"))
         if not days.isdecimal() or not 1 <= int(days) <= 365:
@@ -222,7 +222,7 @@ def unset_attributes_are_absent(call: Call) -> Reply:
 
 @book.on("sns:GetDataProtectionPolicy", "sns:PutDataProtectionPolicy")
 def data_protection_is_no_attribute(call: Call) -> Reply:
-    """It has calls of its own, for standard topics only, and "" removes it."""
+    """A data protection policy has calls of its own, for standard topics only. "" removes it."""
     topic = backend.topic_of(call)
     if topic.fifo_topic:
         raise invalid("A data protection policy is not supported for FIFO topics")

@@ -41,7 +41,7 @@ def number(request: dict[str, Any], name: str, default: int, bounds: range, reas
 
 
 def is_number(text: str) -> bool:
-    """Whether it has at most 38 significant digits, and is between 10^-128 and 10^126 in size."""
+    """Whether SQS takes the text as a Number: 38 digits at most, from 10^-128 to 10^126 in size."""
     if not _NUMBER.fullmatch(text):
         return False
     value = Decimal(text)
@@ -59,7 +59,7 @@ def _bytes_of(attribute: dict[str, str]) -> bytes:
 
 
 def size_of(body: str, attributes: Attributes) -> int:
-    """In bytes. Each attribute counts with its name, its type and its value."""
+    """Returns a message's size in bytes. Each attribute counts with its name, type and value."""
     return len(body.encode()) + sum(
         len(name.encode()) + len(one.get("DataType", "").encode()) + len(_bytes_of(one))
         for name, one in attributes.items()

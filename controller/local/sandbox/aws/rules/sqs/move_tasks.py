@@ -65,7 +65,7 @@ def _as_new(message: Message) -> Message:
 
 
 def tasks_by_source(call: Call) -> dict[str, list[Task]]:
-    """By the ARN of the source queue, the newest first."""
+    """Returns the tasks by the ARN of their source queue, the newest first."""
     return call.state.memory("moveTasks")
 
 
@@ -88,8 +88,10 @@ def _own_queue(call: Call, parameter: str) -> Any:
 
 @book.on("sqs:*")
 def tasks_move_at_their_rate(call: Call) -> None:
-    """A moved message is a new one. Without a destination it returns to its source queue, and one
-    that came from no queue fails the task."""
+    """A task moves each message as a new one, by default back to the queue that it came from.
+
+    Without a destination, a message that came from no queue fails the task.
+    """
     for newest, *_ in tasks_by_source(call).values():
         if newest.status == "CANCELLING":
             newest.status = "CANCELLED"
@@ -125,14 +127,14 @@ def a_dead_letter_queue_has_one_task_at_a_time(call: Call) -> Reply:
 
 @book.on("sqs:ListMessageMoveTasks")
 def the_newest_task_is_listed_first(call: Call) -> Reply:
-    """One is listed unless more are asked for, and only a running one shows its handle."""
+    """Only the newest task is listed unless more are asked for. A running one shows its handle."""
     tasks = tasks_by_source(call).get(_own_queue(call, "SourceArn").queue_arn, [])
     return json_reply({"Results": [t.entry() for t in tasks[: call.params.get("MaxResults", 1)]]})
 
 
 @book.on("sqs:CancelMessageMoveTask")
 def only_a_running_task_is_cancelled(call: Call) -> Reply:
-    """What it has moved stays moved."""
+    """Only a running task can be cancelled, and what it has moved stays moved."""
     if not re.fullmatch(r"[\w+/=-]{32,}", str(call.params.get("TaskHandle"))):
         raise Refusal("InvalidParameterValue", "Value for parameter TaskHandle is invalid.")
     for task, *_ in tasks_by_source(call).values():

@@ -139,7 +139,7 @@ def queue_policies_are_small(call: Call) -> None:
 
 @book.on(*WRITES)
 def a_dead_letter_queue_must_admit_its_source(call: Call) -> None:
-    """The target exists in the account and region, has the same type, and allows this source."""
+    """A dead-letter queue has its source's account, region and type, and allows that source."""
     if not (text := _sent(call).get("RedrivePolicy")):
         return
     redrive = _mapping(text)

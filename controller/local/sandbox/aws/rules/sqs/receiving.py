@@ -30,7 +30,7 @@ def _receipt(queue: Any, message: Message) -> str:
 
 
 def _message_for_receipt(queue: Any, request: Json) -> Message | None:
-    """The receipt's message, if it is still there."""
+    """Returns the receipt's message if it is still there. Refuses a bad or expired receipt."""
     receipt = message_format.required(request, "ReceiptHandle")
     with suppress(ValueError):
         receives, message_id, queue_arn = b64decode(receipt, validate=True).decode().split()
@@ -111,10 +111,11 @@ def _fingerprint(messages: list[Message]) -> list[tuple[str, int, float]]:
 
 @book.on("sqs:ReceiveMessage")
 def a_received_message_is_hidden(call: Call) -> Reply:
-    """It returns after its visibility time-out, or after `maxReceiveCount` becomes a dead letter.
+    """A received message returns after its time-out, up to `maxReceiveCount` times.
 
-    In a FIFO queue it holds back the rest of its group meanwhile, and returns to its place in it.
-    A receive that repeats a `ReceiveRequestAttemptId` gets the same messages and receipts.
+    It then becomes a dead letter. In a FIFO queue it holds back the rest of its group meanwhile,
+    and returns to its place in it. A receive that repeats a `ReceiveRequestAttemptId` gets the same
+    messages and receipts.
     """
     queue, request, now = backend.queue_of(call), call.params, time.time()
     reason = "Must be between 1 and 10, if provided."
@@ -179,7 +180,7 @@ def a_fifo_receipt_expires(call: Call) -> Reply:
 
 @book.on("sqs:ChangeMessageVisibility", "sqs:ChangeMessageVisibilityBatch")
 def a_changed_time_out_holds_once(call: Call) -> Reply:
-    """It counts from now, and ends within 12 hours of the receive."""
+    """A changed time-out counts from now, and ends within 12 hours of the receive."""
     queue = backend.queue_of(call)
     if call.operation == "ChangeMessageVisibility":
         return json_reply(_change_visibility(queue, call.params))
