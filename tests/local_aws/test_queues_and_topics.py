@@ -197,3 +197,34 @@ def test_only_a_policy_lets_another_account_in(local):
     local.allow(url, grant("sns", arn) | {"Principal": {"AWS": OTHER_ACCOUNT}})
     other.sqs.send_message(QueueUrl=url, MessageBody="hi")
     assert local.received(url) == ["hi"]
+
+
+def test_a_dead_letter_queue_that_is_made_again_keeps_its_sources(local):
+    url, arn = local.queue()
+    redrive = json.dumps({"deadLetterTargetArn": arn, "maxReceiveCount": 1})
+    sources = sorted(local.queue(RedrivePolicy=redrive)[0] for _ in range(2))
+    local.sqs.delete_queue(QueueUrl=url)
+    local.sqs.create_queue(QueueName=url.rpartition("/")[2])
+    assert local.sqs.start_message_move_task(SourceArn=arn)["TaskHandle"]
+    pages = local.sqs.get_paginator("list_dead_letter_source_queues").paginate(
+        QueueUrl=url, PaginationConfig={"PageSize": 1}
+    )
+    assert [page["queueUrls"] for page in pages] == [[source] for source in sources]
+
+
+def test_a_fifo_topic_takes_only_queues(local):
+    name = f"{unique()}.fifo"
+    topic = local.sns.create_topic(Name=name, Attributes={"FifoTopic": "true"})["TopicArn"]
+    email = {"Protocol": "email", "Endpoint": "a@example.com"}
+    assert refusal(local.sns.subscribe, TopicArn=topic, **email) == "InvalidParameter"
+    assert local.subscribe(topic, "sqs", local.queue()[1]).startswith(topic)
+
+
+def test_a_bad_parameter_is_no_internal_error_which_a_client_would_retry(local):
+    topic = {"TopicArn": local.topic()}
+    delivery = {"AttributeName": "DeliveryPolicy", "AttributeValue": '{"http": 1}'}
+    assert {
+        refusal(local.sns.subscribe, **topic, Protocol="sms"),
+        refusal(local.sns.list_subscriptions, NextToken="x"),
+        refusal(local.sns.set_topic_attributes, **topic, **delivery),
+    } == {"InvalidParameter"}

@@ -37,6 +37,7 @@ from setpoint.controller.local.sandbox.aws.backend.resources import (
     set_bucket_tags,
     sns,
     sns_of_all_accounts,
+    sources_of,
     split_arn,
     sqs,
     subscribe,
@@ -51,6 +52,6 @@ __all__ = [
     "bucket_of", "bucket_tags", "caller_of", "eks", "find_bucket", "find_queue",
     "find_subscription", "find_topic", "get_partition", "iam", "is_iam_loaded", "issued_secret",
     "kept", "kms", "messages", "mock_random", "objects", "queue_of", "role_of", "s3",
-    "set_bucket_tags", "sns", "sns_of_all_accounts", "split_arn", "sqs", "subscribe",
+    "set_bucket_tags", "sns", "sns_of_all_accounts", "sources_of", "split_arn", "sqs", "subscribe",
     "subscriptions_of", "to_default_event_bus", "topic_of", "topic_tags",
 ]  # fmt: skip

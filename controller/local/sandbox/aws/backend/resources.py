@@ -155,6 +155,16 @@ def topic_tags(topic: Any) -> dict[str, str]:
     return dict(topic._tags)
 
 
+def sources_of(dead_letter_queue: Any) -> list[Any]:
+    """Returns the queues whose redrive policy names this one."""
+    queues = sqs(dead_letter_queue.account_id, dead_letter_queue.region).queues.values()
+    return [
+        queue
+        for queue in queues
+        if (queue.redrive_policy or {}).get("deadLetterTargetArn") == dead_letter_queue.queue_arn
+    ]
+
+
 def subscriptions_of(topic: Any) -> list[Any]:
     return [one for one in topic.sns_backend.subscriptions.values() if one.topic is topic]
 

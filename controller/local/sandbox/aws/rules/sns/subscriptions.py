@@ -124,14 +124,19 @@ def unconfirmed_subscriptions_expire(call: Call) -> None:
 
 @book.on("sns:Subscribe")
 def the_endpoint_fits_the_protocol(call: Call) -> None:
-    """The endpoint has the protocol's form, and a FIFO queue needs a FIFO topic."""
+    """The endpoint has the protocol's form.
+
+    A FIFO topic takes only queues, and a FIFO queue needs a FIFO topic.
+    """
     topic, endpoint = backend.topic_of(call), call.params.get("Endpoint", "")
     mark = ENDPOINTS.get(call.params.get("Protocol", ""))
     if mark is None:
         raise invalid(
             f"Amazon SNS does not support this protocol string: {call.params.get('Protocol')}"
         )
-    if mark not in endpoint:
+    if topic.fifo_topic and mark != ":sqs:":
+        raise invalid(f"Invalid protocol type: {call.params['Protocol']}")
+    if not endpoint or mark not in endpoint:
         is_queue = mark == ":sqs:"
         raise invalid(
             "SQS endpoint ARN" if is_queue else "Endpoint must match the specified protocol"
@@ -271,7 +276,9 @@ def lists_hide_a_pending_arn(call: Call) -> Reply:
             if (item.owner, item.topic.sns_backend.region_name) == (call.account, call.region)
             and time.monotonic() < dropped_at
         ]
-    start = int(call.params.get("NextToken") or 0)
+    if not (given := call.params.get("NextToken") or "0").isdecimal():
+        raise invalid("NextToken")
+    start = int(given)
     members = [_entry(item) for item in found[start : start + PAGE]]
     token = start + PAGE if len(found) > start + PAGE else None
     return call.result({"Subscriptions": {"member": members}, "NextToken": token})

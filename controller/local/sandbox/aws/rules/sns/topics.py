@@ -75,6 +75,8 @@ def filled_delivery_policy(text: str, for_topic: bool) -> str:
     """Adds the keys that a delivery policy left out, as null or false, as SNS does."""
     sent = json_object("DeliveryPolicy", text)
     if for_topic:
+        if not isinstance(sent.get("http", {}), dict):
+            raise invalid("DeliveryPolicy: http must be an object")
         section = {"disableSubscriptionOverrides": False} | sent.get("http", {})
         filled, retries = sent | {"http": section}, "defaultHealthyRetryPolicy"
     else:

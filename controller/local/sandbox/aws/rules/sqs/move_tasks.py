@@ -104,9 +104,8 @@ def a_dead_letter_queue_has_one_task_at_a_time(call: Call) -> Reply:
     """The source is another queue's dead-letter queue with no active task; the rate is 1 to 500."""
     source, rate = _own_queue(call, "SourceArn"), call.params.get("MaxNumberOfMessagesPerSecond", 1)
     to = _own_queue(call, "DestinationArn") if "DestinationArn" in call.params else source
-    queues = backend.sqs(call.account, call.region).queues.values()
     earlier = tasks_by_source(call).get(source.queue_arn, [])
-    if not any(queue.dead_letter_queue is source for queue in queues):
+    if not backend.sources_of(source):
         reason = "Source queue must be configured as a Dead Letter Queue."
     elif to.fifo_queue != source.fifo_queue:
         reason = "The source and the destination must be of the same type."

@@ -224,16 +224,28 @@ def a_url_names_account_and_queue(call: Call) -> Reply:
     return json_reply({"QueueUrl": _url(call, backend.queue_of(call))})
 
 
+def _page(call: Call, queues: list[Any], field: str) -> dict[str, Any]:
+    """Returns the URLs of one page of the queues, by name, and the token for the next."""
+    size, after = call.params.get("MaxResults", LIST_CAP), call.params.get("NextToken", "")
+    if not 1 <= size <= LIST_CAP:
+        raise _invalid("MaxResults", "It must be from 1 to 1000.", "InvalidParameterValue")
+    rest = sorted((queue for queue in queues if queue.name > after), key=lambda queue: queue.name)
+    page: dict[str, Any] = {field: [_url(call, queue) for queue in rest[:size]]}
+    if len(rest) > size and "MaxResults" in call.params:
+        page["NextToken"] = rest[size - 1].name
+    return page
+
+
 @book.on("sqs:ListQueues")
 def lists_stop_silently_at_1000(call: Call) -> Reply:
     """Without MaxResults there are at most 1,000 queues and no NextToken."""
-    size = call.params.get("MaxResults", LIST_CAP)
-    if not 1 <= size <= LIST_CAP:
-        raise _invalid("MaxResults", "It must be from 1 to 1000.", "InvalidParameterValue")
     queues = backend.sqs(call.account, call.region).queues
-    prefix, after = call.params.get("QueueNamePrefix", ""), call.params.get("NextToken", "")
-    names = sorted(name for name in queues if name.startswith(prefix) and name > after)
-    content: dict[str, Any] = {"QueueUrls": [_url(call, queues[name]) for name in names[:size]]}
-    if len(names) > size and "MaxResults" in call.params:
-        content["NextToken"] = names[size - 1]
-    return json_reply(content if names else {})
+    prefix = call.params.get("QueueNamePrefix", "")
+    page = _page(call, [queues[name] for name in queues if name.startswith(prefix)], "QueueUrls")
+    return json_reply(page if page["QueueUrls"] else {})
+
+
+@book.on("sqs:ListDeadLetterSourceQueues")
+def sources_name_their_dead_letter_queue_by_its_arn(call: Call) -> Reply:
+    """A dead-letter queue that is deleted and created again has the same sources."""
+    return json_reply(_page(call, backend.sources_of(backend.queue_of(call)), "queueUrls"))
