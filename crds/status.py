@@ -151,6 +151,12 @@ class Replaced(TypedDict, total=False):
     """What `status.managed` was."""
 
 
+class Subscriber(TypedDict):
+    namespace: str
+    account: str
+    """The Account that the subscription was made through."""
+
+
 class Holding(TypedDict):
     target: str
     """The entry's target, as `KIND/NAMESPACE/NAME`."""
@@ -268,9 +274,10 @@ class Status(AccountStatus, total=False):
     appliedDefaults: Annotated[dict[str, Any], ANY_MAPPING]
     """The Account's defaults for keys, policies and their like that the resource was created under.
     Only these are enforced on it."""
-    subscribers: Annotated[dict[str, str], ANY_MAPPING]
-    """The namespace of each subscription that another team has made to a topic, by its protocol
-    and a hash of its endpoint. Each is removed once its namespace is no longer admitted."""
+    subscribers: Annotated[dict[str, Subscriber], ANY_MAPPING]
+    """The `namespace` and `account` of each subscription that another team has made to a topic, by
+    its protocol and a hash of its endpoint. Each is removed once the Topic or that Account no
+    longer admits the namespace."""
     brokenRules: list[BrokenRule]
     """The Account's rules that the spec or the resource breaks: the first 50."""
     otherSubscriptions: list[OtherSubscription]

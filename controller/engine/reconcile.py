@@ -9,7 +9,7 @@ import asyncio
 import structlog
 
 from setpoint.controller.engine.checks import measures, rules
-from setpoint.controller.engine.checks.consent import enforce_consent
+from setpoint.controller.engine.checks.consent import enforce_consent, paused_outcome
 from setpoint.controller.engine.checks.strays import handle_strays
 from setpoint.controller.engine.inputs.account_policy import Paused
 from setpoint.controller.engine.lifecycle.acquire import acquire
@@ -88,7 +88,7 @@ async def _dispatch(p: Pass) -> Outcome | None:
     try:
         return await _reconcile_resource(p)
     except Paused as paused:
-        return await revoke_withdrawn(p, Outcome.while_paused(p.obj, str(paused)))
+        return await revoke_withdrawn(p, paused_outcome(p, str(paused)))
 
 
 async def _reconcile_resource(p: Pass) -> Outcome | None:

@@ -1,26 +1,34 @@
-"""A namespace that a Topic no longer admits stops receiving, whatever it does to its objects."""
+"""A namespace that a Topic or its Account revokes stops receiving, whatever it does."""
 
 from dataclasses import replace
 
 import pytest
 
+from setpoint.controller.kube.keys import NAMESPACE, ObjectKey
 from setpoint.crds.base import PAUSED
 from setpoint.crds.status import Stalled
 from setpoint.providers.errors import Permanent
 from tests.engine import cloud
 from tests.engine.simulation import DAY, SETTLE
 from tests.engine.test_other_subscriptions import TOPIC_ARN, feed, subscribed
+from tests.engine.test_plan_edges import planned
 
 WAYS = {"topicRef": {}, "topicARN": {"topicARN": TOPIC_ARN}}
 
 
+def admitting(label):
+    return {"namespaceSelector": {"matchLabels": {label: "yes"}}, "adoptableNames": ["*"]}
+
+
 async def share(sim, way="topicRef", **topic):
     """Returns the namespace that subscribes to the Topic, beside the owner's own."""
-    theirs = await sim.add_namespace("theirs")
+    theirs = await sim.add_namespace("theirs", guest="yes")
+    await sim.apply("Account", "guests", admitting("guest"))
     await sim.apply("Topic", "news", topic, allowedNamespaces=[theirs])
     await sim.apply("Subscription", "own", feed(sim, "own"))
     await sim.run()
-    await sim.apply("Subscription", "feed", feed(sim, **WAYS[way]), namespace=theirs)
+    spec = feed(sim, **WAYS[way]) | {"accountRef": {"name": "guests"}}
+    await sim.apply("Subscription", "feed", spec, namespace=theirs)
     await sim.run(0)
     assert await subscribed(sim) == 2
     return theirs
@@ -29,6 +37,25 @@ async def share(sim, way="topicRef", **topic):
 async def revoke(sim):
     await sim.patch("Topic", "news", {"spec": {"allowedNamespaces": None}})
     await sim.run(0)
+
+
+async def label(sim, theirs, value):
+    patch = {"metadata": {"labels": {"guest": value}}}
+    await sim.cluster.patch(key := ObjectKey(NAMESPACE, "", theirs), patch)
+    await sim.backend.caught_up(sim.store, key)
+    await sim.run(0)
+
+
+async def narrow_the_account(sim, theirs):
+    await sim.apply("Account", "guests", admitting("other"))
+    await sim.run(0)
+
+
+REVOCATIONS = {
+    "allowedNamespaces": lambda sim, theirs: revoke(sim),
+    "the namespace's label": lambda sim, theirs: label(sim, theirs, None),
+    "the Account's selector": narrow_the_account,
+}
 
 
 async def drop_finalizer_and_delete(sim, theirs):
@@ -56,14 +83,17 @@ EVASIONS = {
 
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("evasion", EVASIONS)
-async def test_nothing_that_the_team_did_before_keeps_its_subscription(memory_sim, way, evasion):
+@pytest.mark.parametrize("revocation", REVOCATIONS)
+async def test_nothing_that_the_team_did_before_keeps_its_subscription(
+    memory_sim, way, evasion, revocation
+):
     sim = memory_sim
     theirs = await share(sim, way)
     await EVASIONS[evasion](sim, theirs)
     await sim.run(DAY)
     await sim.start()
     assert await subscribed(sim) == 2
-    await revoke(sim)
+    await REVOCATIONS[revocation](sim, theirs)
     assert await subscribed(sim) == 1
     await sim.run(DAY)
     assert await subscribed(sim) == 1
@@ -93,6 +123,81 @@ async def test_a_namespace_that_is_admitted_again_needs_no_person(memory_sim):
     await sim.run()
     found = await sim.get("Subscription", "feed", theirs)
     assert (found.ready, found.reason("Degraded"), await subscribed(sim)) == (True, None, 2)
+
+
+async def test_a_namespace_that_its_account_admits_again_subscribes_again(sim):
+    theirs = await share(sim)
+    await label(sim, theirs, None)
+    await sim.run()
+    assert await sim.state("Subscription", "feed", theirs) == "NotAllowed"
+    assert await subscribed(sim) == 1
+    await label(sim, theirs, "yes")
+    await sim.run()
+    found = await sim.get("Subscription", "feed", theirs)
+    assert (found.ready, found.reason("Degraded"), await subscribed(sim)) == (True, None, 2)
+
+
+@pytest.mark.parametrize("policy", [None, "Delete", "Retain"])
+@pytest.mark.parametrize("topic", ["another team's", "nobody's"])
+async def test_a_namespace_that_its_account_revoked_can_delete_its_subscription(
+    memory_sim, topic, policy
+):
+    sim = memory_sim
+    theirs = await share(sim, "topicARN")
+    await edit(deletionPolicy=policy)(sim, theirs)
+    if topic == "nobody's":
+        await sim.patch("Topic", "news", {"spec": {"deletionPolicy": "Retain"}})
+        await sim.delete("Topic", "news")
+        await sim.run()
+    await label(sim, theirs, None)
+    await sim.delete("Subscription", "feed", theirs)
+    await sim.run()
+    assert await sim.state("Subscription", "feed", theirs) == "Gone"
+    assert await subscribed(sim) == 1 + ((topic, policy) == ("nobody's", "Retain"))
+
+
+@pytest.mark.parametrize("doubt", ["the Account is paused", "the Account is missing", "it moved"])
+async def test_only_the_account_that_a_subscription_uses_can_revoke_it(memory_sim, doubt):
+    sim = memory_sim
+    theirs = await share(sim)
+    if doubt == "the Account is paused":
+        await sim.annotate("Account", "guests", PAUSED, "true")
+    elif doubt == "the Account is missing":
+        await sim.kill()
+        await sim.patch("Account", "guests", {"metadata": {"finalizers": None}})
+        await sim.delete("Account", "guests")
+        await sim.start()
+    else:
+        await edit(accountRef={"name": "default"})(sim, theirs)
+    await sim.run()
+    await label(sim, theirs, None)
+    await sim.run(DAY)
+    assert await subscribed(sim) == 2
+
+
+async def test_plan_shows_the_subscription_that_an_edit_of_an_account_ends(memory_sim, tmp_path):
+    await share(memory_sim)
+    old, new = ([("Account", "guests", admitting(label))] for label in ("guest", "other"))
+    entries = await planned(memory_sim, memory_sim.cloud.overlay, tmp_path, old, new)
+    assert [(change.action, change.risk) for change in entries["news"].changes] == [
+        ("withdraw", "loses data")
+    ]
+
+
+@pytest.mark.parametrize("revocation", REVOCATIONS)
+async def test_a_paused_topic_writes_nothing_and_says_who_still_receives(memory_sim, revocation):
+    sim = memory_sim
+    theirs = await share(sim)
+    await sim.annotate("Topic", "news", PAUSED, "true")
+    await sim.run()
+    assert await sim.state("Topic", "news") == "Converged"
+    await REVOCATIONS[revocation](sim, theirs)
+    await sim.run(DAY)
+    assert (await sim.state("Topic", "news"), await subscribed(sim)) == ("Updating", 2)
+    assert f"may still receive, though revoked: {theirs}." in await sim.message("Topic", "news")
+    await sim.annotate("Topic", "news", PAUSED, "false")
+    await sim.run(0)
+    assert (await sim.state("Topic", "news"), await subscribed(sim)) == ("Converged", 1)
 
 
 async def test_a_revocation_while_the_controller_is_down_is_carried_out(memory_sim):

@@ -1,13 +1,18 @@
-"""The consent stage: removes the members of namespaces that a resource no longer admits.
+"""The consent stage: removes the members of namespaces that are no longer admitted.
 
 It goes by `status.subscribers`, which `inputs/subscribers.py` explains.
 """
 
-from collections.abc import Mapping
+from collections.abc import Collection
+from dataclasses import replace
 
-from setpoint.controller.engine.inputs.references import permits
 from setpoint.controller.engine.inputs.resolve import ResolvedSpec
-from setpoint.controller.engine.inputs.subscribers import member_id
+from setpoint.controller.engine.inputs.subscribers import (
+    as_subscriber,
+    is_admitted,
+    member_id,
+    subscribers_of,
+)
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.recent import Happening
@@ -27,11 +32,10 @@ async def enforce_consent(
     """Removes what is revoked, and forgets what is gone. Usually neither, which costs no call."""
     parent, claims = HasMembers.of(resource), spec.subscribers
     recorded = p.draft.ownership.subscribers
-    unclaimed = {member: home for member, home in recorded.items() if member not in claims.admitted}
+    unclaimed, revoked = recorded.keys() - claims.admitted.keys(), claims.revoked
     if not (parent and (unclaimed or claims.refused)):
         p.history.recent.forget(Happening.UNLISTED)
         return
-    revoked = {member for member, home in unclaimed.items() if not permits(spec.obj, home)}
     try:
         listed = await parent.members()
         _forget_gone(p, unclaimed, listed, outcome)
@@ -50,12 +54,21 @@ async def enforce_consent(
             outcome.note_failed_check(error)
 
 
+def paused_outcome(p: Pass, message: str) -> Outcome:
+    """Returns the outcome of a paused pass. It is not Ready while the pause holds up a removal."""
+    revoked = subscribers_of(p.obj, p.cache, p.options).revoked.values()
+    if not (namespaces := sorted({subscriber["namespace"] for subscriber in revoked})):
+        return Outcome.while_paused(p.obj, message)
+    message += f" Until then, these may still receive, though revoked: {', '.join(namespaces)}."
+    return replace(Outcome.while_paused(p.obj, message), inconclusive=False)
+
+
 def _is_spared(p: Pass, spec: ResolvedSpec, member: Member) -> bool:
     """Returns whether an admitted object stands for the member too, or it was only just removed."""
-    holders = p.cache.holders(member.arn) if member.arn else []
+    holders = p.cache.objects(p.cache.holders(member.arn) if member.arn else [])
     return (
         member_id(member.name) in spec.subscribers.admitted
-        or any(permits(spec.obj, holder.namespace) for holder in holders)
+        or any(is_admitted(spec.obj, as_subscriber(holder), p.cache) for holder in holders)
         or bool(member.arn and p.lag().remaining(Happening.DELETED, name=member.arn))
     )
 
@@ -75,7 +88,7 @@ async def _remove(p: Pass, parent: HasMembers, due: list[Member], outcome: Outco
 
 
 def _forget_gone(
-    p: Pass, unclaimed: Mapping[str, str], listed: list[Member], outcome: Outcome
+    p: Pass, unclaimed: Collection[str], listed: list[Member], outcome: Outcome
 ) -> None:
     """Drops the record of each member that the owner's namespace has taken over, or that is gone.
 

@@ -91,8 +91,13 @@ def revoking_account(obj: Object, cache: Cache) -> Object | None:
 
     It goes by status, which the object's users cannot edit.
     """
-    account = cache.get(ObjectKey(ACCOUNT.name, "", obj.ownership.account))
-    labels = cache.namespace_labels(obj.key.namespace)
+    return refusing_account(obj.ownership.account, obj.key.namespace, cache)
+
+
+def refusing_account(name: str, namespace: str, cache: Cache) -> Object | None:
+    """Returns the Account if it is known not to admit the namespace. Both must exist for that."""
+    account = cache.get(ObjectKey(ACCOUNT.name, "", name))
+    labels = cache.namespace_labels(namespace)
     return account if account and labels is not None and not admits(account, labels) else None
 
 

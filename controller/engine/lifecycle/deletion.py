@@ -92,10 +92,13 @@ def decide(
         return Retain()
     if obj.undeleting and obj.kind.adoptable:
         return Postpone(DeletionPolicy.RETAIN, None)
-    if obj.kind.derivation and (revoking := revoking_account(obj, cache)):
-        check_not_paused(revoking)  # Deleting a role only takes rights away, so anyone may.
-        return Destroy(role_of(revoking.spec), purge=False)
     policy, role = own_policy(obj), None
+    # To delete a role or a connection only takes access away, so even a revoked namespace may.
+    only_gives_access = obj.kind.derivation or obj.kind.is_connection
+    revoking = revoking_account(obj, cache) if only_gives_access else None
+    if revoking and policy is not DeletionPolicy.RETAIN:
+        check_not_paused(revoking, None if obj.kind.derivation else obj)
+        return Destroy(role_of(revoking.spec), purge=False)
     if policy is not DeletionPolicy.RETAIN:
         check_not_paused(obj, cache.get(obj.account_key))
         account = account_policy(obj, cache, gone=is_due)

@@ -36,9 +36,10 @@ def woken(
         successors = () if after else cache.waiting_to_write(key)
         return dict.fromkeys(filter(None, owners), False) | dict.fromkeys(successors, True)
     if key.kind == NAMESPACE:
-        relabelled = after and (not before or before.labels != after.labels)
-        inside = (*cache.in_namespace(key.name), *cache.pending_in(key.name)) if relabelled else ()
-        return dict.fromkeys(inside, False)
+        if not after or (before and before.labels == after.labels):
+            return {}
+        inside = *cache.in_namespace(key.name), *cache.pending_in(key.name)
+        return dict.fromkeys((*inside, *cache.subscribed_through(key)), False)
     if key.kind not in KINDS:
         return {}
     found = dict.fromkeys(_neighbours(key, before, after, cache), False)
@@ -79,6 +80,8 @@ def _neighbours(
     if _offer(before) == _offer(after):
         return
     yield from (*cache.referrers(key), *cache.linked_to(key))
+    if key.kind == ACCOUNT.name:
+        yield from cache.subscribed_through(key)
     if (granting := KINDS[key.kind].grants) and granting.relayed:
         for relaying in cache.senders(key):
             yield from cache.referrers(relaying)
@@ -200,7 +203,9 @@ def is_current(obj: Object, cache: Cache, options: Options, attempted: bool) -> 
         return False
     with suppress(ProviderError, Paused):
         spec = resolve(obj, cache, options)
-        if not (options.rehearsing or spec.subscribers.are_settled(ownership.subscribers)):
+        claims = spec.subscribers
+        is_recorded = options.rehearsing or claims.admitted == ownership.subscribers
+        if claims.revoked or claims.refused or not is_recorded:
             return False
         lingering = (
             ownership.grants - {grant.source_arn for grant in spec.grants}

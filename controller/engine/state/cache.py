@@ -97,6 +97,9 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
         homes = {ref.namespace for ref in obj.references if ref.field.is_a(Source)}
         if key.namespace not in homes:
             yield "guest", obj.ownership.name.partition("/")[0]
+    for subscriber in obj.ownership.subscribers.values():
+        yield "subscribed through", ObjectKey(NAMESPACE, "", subscriber["namespace"])
+        yield "subscribed through", ObjectKey(ACCOUNT.name, "", subscriber["account"])
     for replaced in obj.ownership.replaces:
         yield "replaces", replaced.arn
     if obj.kind.is_connection and not (obj.seen or obj.terminating):
@@ -195,6 +198,10 @@ class Cache:
     def guests_of(self, arn: str) -> list[ObjectKey]:
         """The connections that claim a member of this resource, and may be another namespace's."""
         return self.store.find(("guest", arn))
+
+    def subscribed_through(self, key: ObjectKey) -> list[ObjectKey]:
+        """The objects that have recorded a subscriber of this Namespace or Account."""
+        return self.store.find(("subscribed through", key))
 
     def watchers(self, watch: Watch, target: ObjectKey | str) -> list[ObjectKey]:
         """The objects that put an object, or the resource with this ARN, to a watched use."""

@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple, Self, cast
 
 from setpoint.crds.base import Json
-from setpoint.crds.status import BindingStatus, Holding, Replaced, Status
+from setpoint.crds.status import BindingStatus, Holding, Replaced, Status, Subscriber
 from setpoint.providers.state import Target
 
 
@@ -45,7 +45,7 @@ class Ownership(NamedTuple):
     managed: frozenset[str] = frozenset()
     initial_defaults: frozenset[str] = frozenset()
     applied_defaults: Json = {}
-    subscribers: Mapping[str, str] = {}
+    subscribers: Mapping[str, Subscriber] = {}
     changing_grants: frozenset[str] = frozenset()
     attachments: frozenset[str] = frozenset()
     annotated: Mapping[str, str] = {}

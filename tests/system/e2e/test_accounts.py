@@ -122,11 +122,12 @@ def test_a_namespace_that_is_not_admitted_causes_no_call_until_its_labels_match(
     holder.edit(namespaceSelector={"matchLabels": {"env": "other"}})
     for thing in things:
         thing.stalled("NotAllowed")
-    since = world.mark()
+    since, subscription = world.mark(), things.pop()
     for thing in things:
         thing.delete().until(lambda status: "delete" in str(status["steps"]))
     things[0].edit(deletionPolicy="Retain").gone()
     assert world.aws_calls(since=since) == []
+    delete(subscription)  # That only takes access away, so it does not wait.
     holder.edit(namespaceSelector={})
     delete(*things)
     assert leftovers(world) == [things[0].aws_name]

@@ -65,7 +65,8 @@ def notes(kind, old, new, status=None, changes=()):
 
 def test_the_teams_that_stop_receiving_are_named():
     old, new = ({"allowedNamespaces": names} for names in (["shop", "pay"], ["shop"]))
-    status = {"subscribers": {"sqs/1": "shop", "sqs/2": "pay", "sqs/3": "pay"}}
+    homes = {"sqs/1": "shop", "sqs/2": "pay", "sqs/3": "pay"}
+    status = {"subscribers": {k: {"namespace": v, "account": "a"} for k, v in homes.items()}}
     removal = Change("otherSubscriptions", "withdraw", "arn", None)
     assert notes("Topic", old, new, status, [removal]) == ["Namespace pay stops receiving."]
 

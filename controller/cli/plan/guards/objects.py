@@ -81,7 +81,7 @@ def lost_rights(old: Json, new: Json, owner: str, status: Status) -> Iterator[st
 
 def lost_subscribers(before: Object, after: Object) -> Iterator[str]:
     """Names the teams behind the subscriptions that go, which their ARNs do not."""
-    for namespace in sorted(set(before.ownership.subscribers.values())):
+    for namespace in sorted({one["namespace"] for one in before.ownership.subscribers.values()}):
         if not permits(after, namespace):
             yield f"Namespace {namespace} stops receiving."
 
