@@ -34,7 +34,8 @@ class StandIns:
         return False
 
     def replace_policy(self, arn: str, document: Json) -> None:
-        if (owner := Arn.parse(arn).account_id) == "aws":
+        """Makes the document the policy's default version, or makes the policy if it is missing."""
+        if (owner := Arn.parse(arn).account_id) == "aws" or self.policy(arn, document):
             return
         iam = self._client("iam", "us-east-1", owner)
         for version in iam.list_policy_versions(PolicyArn=arn)["Versions"]:  # IAM keeps only five.
