@@ -67,7 +67,7 @@ def in_order(provider: type[Provider], found: Iterable[Step]) -> list[Step]:
     for setting in provider.settings:
         if (step := steps.get(setting.name)) and not step.error:
             after = tuple(name for name in setting.after(step.new, steps) if name in steps)
-            steps[step.name] = replace(step, after=after)
+            steps[step.name] = replace(step, after=after) if after != step.after else step
 
     ordered: dict[str, Step] = {}
 

@@ -10,6 +10,7 @@ from setpoint.providers.policy.document import (
     Statement,
     as_texts,
     parse,
+    to_text,
 )
 
 
@@ -28,7 +29,7 @@ def same_policy(first: Json, second: Json) -> bool:
         meanings = frozenset(map(meaning, parse(policy)))
         return (policy.get("Version", OLDER_VERSION), meanings) if meanings else None
 
-    return whole(first) == whole(second)
+    return to_text(first) == to_text(second) or whole(first) == whole(second)
 
 
 def admits_anyone(policy: Json) -> bool:

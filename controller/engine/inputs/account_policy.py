@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object
@@ -111,6 +111,13 @@ def _parse(name: str, spec: Json) -> Json:
         raise NotYet(message, Reconciling.WAITING_FOR_REFERENCE) from None
 
 
+@lru_cache(maxsize=16)
+def _valid_spec(account: Object) -> Json:
+    """Returns an Account's spec, checked but for its defaults. Every pass asks for it."""
+    spec = _parse(account.key.name, {k: v for k, v in account.spec.items() if k != _DEFAULTS})
+    return spec | {k: v for k, v in account.spec.items() if k == _DEFAULTS and v}
+
+
 def admits(account: Object, labels: Json) -> bool:
     """Returns whether a namespace with these labels may use the Account."""
     return Selector.from_spec(account.spec["namespaceSelector"]).matches(labels)
@@ -169,9 +176,7 @@ def account_policy(obj: Object, cache: Cache, gone: bool = False) -> AccountPoli
     account = cache.get(obj.account_key)
     if account is None:
         raise _missing(obj)
-    spec = _parse(name, {k: v for k, v in account.spec.items() if k != _DEFAULTS})
-    if unchecked := account.spec.get(_DEFAULTS):
-        spec[_DEFAULTS] = unchecked
+    spec = _valid_spec(account)
     policy = AccountPolicy(namespace, name, spec, partial(_longer, namespace, account, cache))
     labels = cache.namespace_labels(namespace)
     if labels is None and gone:

@@ -41,7 +41,7 @@ async def converge(
     """Writes what differs. `new` means that `observed` is a create's result, and not a read."""
     draft, history, desired = p.draft, p.history, desired_state(p, spec, resource, observed)
     withdrawn, ask_again_in = await grants.withdrawable(p, session, resource, desired, observed)
-    desired = replace(desired, withdrawn_grants=withdrawn)
+    desired = replace(desired, withdrawn_grants=withdrawn) if withdrawn else desired
     desired, first_read = key_history.before_writes(p, spec, desired, observed), observed
     defaults = Defaults.of(spec, draft.ownership, desired.reset)
     was_converged = draft.inputs_unchanged and bool(draft.ownership.arn)

@@ -48,8 +48,9 @@ def before_writes(p: Pass, spec: ResolvedSpec, desired: Desired, observed: Obser
     others = {*observed.tags, *desired.tags} - {EARLIER_KEYS_TAG}
     if value and len(others) <= _MOST_OTHER_TAGS:
         return replace(desired, tags={**desired.tags, EARLIER_KEYS_TAG: value})
-    unwanted = {TAG_PATH + EARLIER_KEYS_TAG} if words else set()
-    return replace(desired, reset=desired.reset | unwanted)
+    return (
+        replace(desired, reset=desired.reset | {TAG_PATH + EARLIER_KEYS_TAG}) if words else desired
+    )
 
 
 def hold_back(p: Pass, spec: ResolvedSpec, target: Target, step: Step) -> NotYet | None:

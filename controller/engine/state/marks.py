@@ -50,9 +50,8 @@ def other_clusters(
     """Returns the marks of the other clusters that may still be running."""
     if options.adopt_from_cluster == options.cluster_name:
         return {}
-    marks: Marks = dict(_MARK.findall(text_in(tags)))
-    oldest = _hour(now - lapse)
-    live = {cluster: hour for cluster, hour in marks.items() if not hour or hour >= oldest}
+    marks = _MARK.findall(text_in(tags))
+    live = {cluster: hour for cluster, hour in marks if not hour or hour >= _hour(now - lapse)}
     # `plan` does not know the ID of the cluster that it stands for, but one mark will be its own.
     live.pop(options.cluster_id or min(live, default=""), None)
     return live
@@ -62,9 +61,9 @@ def with_our_mark(
     desired: Desired, tags: Mapping[str, str], options: Options, now: float
 ) -> Desired:
     """Returns the desired state with the marks that a resource with these tags should have."""
-    if OWNER_TAG not in desired.tags:
-        return desired
     text = text_in(tags)
+    if OWNER_TAG not in desired.tags or not (options.cluster_id or text):
+        return desired
     if options.cluster_id:
         others = sorted(other_clusters(tags, options, now).items())[: _MOST_MARKS - 1]
         own = dict(_MARK.findall(text)).get(options.cluster_id, "")

@@ -1,6 +1,6 @@
 """One of Setpoint's objects, as read from the cluster or a file. Its spec need not be valid."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Final, cast
 
 from pydantic import TypeAdapter, ValidationError
@@ -24,7 +24,10 @@ from setpoint.crds.references import (
 )
 from setpoint.crds.status import Condition, Status
 
-_STATUS = TypeAdapter(Status)
+
+@cache
+def _status_checker() -> TypeAdapter[Status]:
+    return TypeAdapter(Status)  # It is slow to build, and seldom needed.
 
 
 def _mapping(value: Any) -> Json:
@@ -81,7 +84,7 @@ class Object:
         if not (kept["kind"] in KINDS and KINDS[kept["kind"]].tagged):
             return "spec.object.kind is no kind whose deletion this controller can delay"
         try:
-            _STATUS.validate_python(kept["status"], strict=True)
+            _status_checker().validate_python(kept["status"], strict=True)
             moment_of(self.spec.get("dueAt") or self.metadata["creationTimestamp"])
         except ValidationError as error:
             return f"spec.object.status.{error.errors()[0]['loc'][0]} has the wrong type"
