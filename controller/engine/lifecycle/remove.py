@@ -163,21 +163,25 @@ async def _check_empty(p: Pass, obj: Object, resource: Resource) -> None:
     """Raises unless the resource is empty. Where counts lag, it must be seen empty twice."""
     if contents := await resource.contents():
         p.history.recent.forget(Happening.SEEN_EMPTY)
-        raise _not_empty(obj, resource.target.name, contents, p.cache)
+        raise _not_empty(obj, resource.target.name, contents, p.cache, p.options)
     since = p.history.recent.note_first(Happening.SEEN_EMPTY, p.now())
     if contents.may_lag and (left := p.lag().since(since)):
         message = "It looks empty. Its counts lag, so it is checked once more."
         raise NotYet(message, Reconciling.DELETING, left)
 
 
-def _not_empty(obj: Object, name: str, contents: Contents, cache: Cache) -> ProviderError:
+def _not_empty(
+    obj: Object, name: str, contents: Contents, cache: Cache, options: Options
+) -> ProviderError:
     # The referrers that are left are all terminating, and may be what it holds.
     if leaving := references.permitted_referrers(obj, cache):
         return NotYet(f"Waiting for {leaving[0].key} to go.", Reconciling.DELETING)
     cure = "Empty it, or set deletionPolicy to Purge or Retain."
     if obj.key in cache.store:
         target = f"{obj.key.kind.lower()}/{obj.key.name} -n {obj.key.namespace}"
-        cure += f" If it was deleted by mistake, run `setpoint undelete {target}`."
+        # The sandbox calls a deletion off by itself when the manifest is back.
+        undo = f"run `setpoint undelete {target}`" if options.has_api_server else "declare it again"
+        cure += f" If it was deleted by mistake, {undo}."
     return Permanent(Stalled.NOT_EMPTY, f"{name} still holds {contents.description}. {cure}")
 
 

@@ -23,6 +23,8 @@ class Options:
     cluster_id: str = ""
     """What tells this cluster from another of its name. Without it, no mark is written."""
     longest_pass: float = 300
+    has_api_server: bool = True
+    """Without one, commands such as `undelete` cannot reach the objects."""
     rehearsing: bool = False
     """Nothing is stored, so no object need wait for another's status to record it."""
 

@@ -127,7 +127,9 @@ class InMemory:
         cache, name, region = Cache(), self._place.cluster_name, self._place.region
         # As in a cluster, the controller sees no ConfigMap but those that it wrote.
         self._mirror(cache.store, lambda key, obj: key.kind != CONFIG_MAP or _is_output(key, obj))
-        options = Options(name, region, PROVIDERS, interval, SETTLE_SECONDS, WORKERS)
+        options = Options(
+            name, region, PROVIDERS, interval, SETTLE_SECONDS, WORKERS, has_api_server=False
+        )
         manager = Manager(Context(options, cache, self._cluster, self._cloud, lambda *_: None))
         manager.start()
         self._running.push_async_callback(manager.stop, 0)

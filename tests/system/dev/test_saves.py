@@ -136,6 +136,7 @@ def test_an_object_that_is_put_back_while_it_is_deleted_keeps_its_data(session):
     session.sqs.send_message(QueueUrl=url, MessageBody="unread")
     session.after((session.files / "back.yaml").unlink)
     session.run.says("Queue/default/back: NotEmpty")
+    session.run.says("If it was deleted by mistake, declare it again.")
 
     session.save("back.yaml", held, expect="will then be made again")
     session.run.says("Queue/default/back: Ready", 2)
