@@ -10,7 +10,7 @@ from setpoint.crds.key import ONE_KEY, key_reference
 from setpoint.crds.kind import ChosenName, GrantField, Kind, Usage
 from setpoint.crds.measures import Measure, Watch
 from setpoint.crds.messaging import DEFAULT_NAME_HAS_NO_DOTS, MESSAGING_NAME, fifo_rules, is_fifo
-from setpoint.crds.references import DeliveryKey, Destination, ReferenceField
+from setpoint.crds.references import DeliveryKey, OpenDestination, ReferenceField
 from setpoint.crds.rules import Rule, equals, filled, has, matches, one_of
 from setpoint.crds.shared import DelayableSpec
 from setpoint.crds.sharing import MOST_SHARES, QueueShare, QueueVerb, RetiredKeys
@@ -187,7 +187,9 @@ QUEUE = Kind(
     QueueSpec,
     ChosenName(LONGEST_NAME),
     references=(
-        ReferenceField("deadLetter.queueRef", "Queue", "queueARN", Destination, watch=DEAD_LETTERS),
+        ReferenceField(
+            "deadLetter.queueRef", "Queue", "queueARN", OpenDestination, watch=DEAD_LETTERS
+        ),
         key_reference("encryption", DeliveryKey),
     ),
     grants=GrantField("policy", depends_on=("encryption",)),

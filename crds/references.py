@@ -24,6 +24,13 @@ class Destination(ReferenceRole):
     """The referrer sends data there, and needs no grant to do so."""
 
 
+class OpenDestination(Destination):
+    """AWS asks no permission to send there, so the Account must allow one that no object owns.
+
+    It is in the referrer's own account and region.
+    """
+
+
 class Receiver(ReferenceRole):
     """The referrer sends data there, so the target's policy must admit it.
 

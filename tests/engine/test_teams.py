@@ -116,6 +116,51 @@ async def test_dead_letters_do_not_go_to_another_teams_queue(memory_sim, owner, 
     assert bool((await sim.cloud.read("Queue", "pump")).settings["deadLetter"]) != refused
 
 
+@pytest.mark.parametrize("is_new", [True, False])
+@pytest.mark.parametrize(
+    ("account", "name", "allowed"),
+    [
+        ({}, "payments", False),
+        ({"namePrefix": "acme-"}, "acme-payments", False),
+        ({"namePrefix": "{namespace}--"}, "payments", False),
+        ({"namePrefix": "{namespace}--"}, "shop--payments", True),
+        ({"adoptableNames": ["pay*"]}, "payments", True),
+    ],
+)
+async def test_the_account_decides_who_sends_dead_letters_to_a_queue_that_no_object_owns(
+    memory_sim, account, name, allowed, is_new
+):
+    sim = memory_sim
+    await sim.cloud.make("Queue", name)
+    await sim.apply("Account", "default", account, namespaceSelector={})
+    for spec in [{}, {"deadLetter": {"queueARN": queue_arn(name)}}][is_new:]:
+        await sim.apply("Queue", "pump", spec)
+        await sim.run()
+    pump = await sim.get("Queue", "pump")
+    assert pump.reason("Ready") == ("Converged" if allowed else "NotAllowed")
+    found = await sim.cloud.read("Queue", pump.ownership.name)
+    assert bool(found.settings["deadLetter"]) == allowed
+
+
+async def test_dead_letters_go_by_arn_to_a_queue_of_the_same_namespace(memory_sim):
+    await memory_sim.apply("Account", "default", namespaceSelector={})
+    await memory_sim.apply("Queue", "pump", deadLetter={"queueARN": queue_arn("dead")})
+    await memory_sim.apply("Queue", "dead")
+    await memory_sim.run()
+    assert await memory_sim.state("Queue", "pump") == "Converged"
+
+
+async def test_a_queue_that_sends_dead_letters_somewhere_already_carries_on(memory_sim):
+    sim, dead_letter = memory_sim, {"queueARN": queue_arn("payments"), "maxReceiveCount": 3}
+    await sim.cloud.make("Queue", "pump", deadLetter=dead_letter)
+    await sim.apply("Account", "default", namespaceSelector={}, adoptableNames=["pump"])
+    for count in (3, 5):
+        changed = dead_letter | {"maxReceiveCount": count}
+        await sim.apply("Queue", "pump", adopt=True, deadLetter=changed)
+        await sim.run()
+        assert await sim.state("Queue", "pump") == "Converged"
+
+
 @pytest.mark.parametrize(("separator", "exists_first"), [("--", True), ("--", False), ("-", True)])
 async def test_a_name_that_two_prefixes_fit_is_the_longer_namespaces(
     memory_sim, separator, exists_first
