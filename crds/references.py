@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.measures import Watch
 
 Path = tuple[str | int, ...]
@@ -111,7 +112,7 @@ class ReferenceField:
         return issubclass(self.role, roles)
 
 
-@dataclass(frozen=True)
+@frozen
 class Reference:
     field: ReferenceField
     path: Path

@@ -1,17 +1,17 @@
 """What the engine asks of every provider. `capabilities.py` has what only some kinds do."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import Kind
 from setpoint.providers.errors import Permanent
 from setpoint.providers.setting import Setting
 from setpoint.providers.state import AssumedRole, Contents, Desired, Observed, Step, Target
 
 
-@dataclass(frozen=True)
+@frozen
 class Caller:
     """Says how urgent a session's calls are, and what must hold before each write."""
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.capabilities import Capability
 from setpoint.providers.contract import Provider
 from setpoint.providers.errors import ProviderError
@@ -32,7 +33,7 @@ class Referent:
     """The ARNs of the resources that pass their data on to it, if the entry's verbs reach them."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Sources:
     """The inputs from which a role's settings are derived."""
 
@@ -94,7 +95,7 @@ class Binding:
     """The variable names the role, so a pod in which it names another does not have this one."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Derived:
     """A role's settings, and what else the engine must do for them to work."""
 

@@ -7,6 +7,7 @@ from enum import StrEnum
 from typing import Any, Final, NamedTuple
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import Path
 from setpoint.providers.errors import ProviderError
 from setpoint.providers.policy.preflight.refusal import Refusal
@@ -37,7 +38,7 @@ class Arn(NamedTuple):
         return ":".join(("arn", *self))
 
 
-@dataclass(frozen=True)
+@frozen
 class Target:
     """Which resource in AWS is meant, with what earlier passes learned of it."""
 
@@ -76,7 +77,7 @@ class Grant:
     """The top-level field of the sender's spec that asks for it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ReferenceTarget:
     """The object that a reference resolved to."""
 
@@ -92,7 +93,7 @@ class ReferenceTarget:
     """Setpoint created its resource, so what is not declared is likely to be AWS's default."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Desired:
     """What a resource should look like, and what earlier passes have left to take into account."""
 
@@ -126,7 +127,7 @@ class Desired:
         ]
 
 
-@dataclass(frozen=True)
+@frozen
 class Observed:
     """What a read has shown of a resource that exists."""
 
@@ -151,7 +152,7 @@ class Risk(StrEnum):
     OPENS_ACCESS = "opens access"
 
 
-@dataclass(frozen=True)
+@frozen
 class Step:
     """One difference between AWS and the spec, or one setting that cannot be brought about."""
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 
 _KEY, _VALUE = r"(?P<key>[\w./-]+)", r"[\w.-]*"
 _FORMS = (
@@ -27,7 +28,7 @@ class _Requirement:
         return found != self.negated
 
 
-@dataclass(frozen=True)
+@frozen
 class Selector:
     requirements: tuple[_Requirement, ...] = ()
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import cast
 
+from setpoint.crds.frozen import frozen
 from setpoint.providers.contract import Caller, Provider, Resource
 from setpoint.providers.state import Arn, AssumedRole, Target
 
@@ -34,7 +35,7 @@ class EmptyCloud:
         return self.open(kind, Target(name, *place, partition))
 
 
-@dataclass(frozen=True)
+@frozen
 class _Absent:
     provider: type[Provider]
     target: Target

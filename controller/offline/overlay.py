@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from setpoint.controller.engine.state.locks import resource_key
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import EncryptionKey, named_targets
 from setpoint.providers import planning
 from setpoint.providers.capabilities import HasMembers, HasUsers, MayDropTags, Sender
@@ -36,14 +37,14 @@ from setpoint.providers.state import (
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
+@frozen
 class Created:
     desired: Desired
     settings: Json
     doubts: tuple[Refusal, ...] = ()
 
 
-@dataclass(frozen=True)
+@frozen
 class Applied:
     target: Target
     step: Step
@@ -102,7 +103,7 @@ class Overlay:
         return _Session(under.account_id, under.partition, self, under)
 
 
-@dataclass(frozen=True)
+@frozen
 class _Session:
     account_id: str
     partition: str

@@ -93,7 +93,7 @@ class Rehearsal:
         self._context = Context(options, self.cache, cluster, self._overlay, lambda *_: None)
         self.traces: dict[ObjectKey, Trace] = {}
         self._due: dict[ObjectKey, bool] = {}
-        """True forces a pass. Otherwise it is left out if it would only repeat the last one."""
+        """True forces a pass. Otherwise a Ready object gets none that would repeat the last."""
         self._changes: dict[ObjectKey, tuple[Object | None, Object | None]] = {}
         self._progressed = False
         cluster.watch(self.cache.store)
@@ -158,7 +158,9 @@ class Rehearsal:
     async def _pass(self, key: ObjectKey) -> None:
         forced = self._due.pop(key)
         obj, options = self.cache.get(key), self._context.options
-        if obj is None or (not forced and triggers.is_current(obj, self.cache, options, True)):
+        if obj is None:
+            return
+        if obj.ready and not forced and triggers.is_current(obj, self.cache, options, True):
             return
         history = PassHistory.of(obj, self._context.clock.now().monotonic)
         trace = self.traces.setdefault(key, Trace(history, obj))

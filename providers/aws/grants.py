@@ -62,15 +62,17 @@ def grant_statements(arn: str, desired: Desired, observed: Json) -> list[Json]:
     A sender that no object asks for any longer stays in them until it is withdrawn.
     """
     asked = {grant.source_arn for grant in desired.grants}
-    lingering = (granted_sources(observed) | desired.recorded_grants) - desired.withdrawn_grants
-    deliveries = [
-        delivery for delivery in _DELIVERIES if delivery.receiver == Arn.parse(arn).service
-    ]
+    known = granted_sources(observed) | desired.recorded_grants
+    lingering = known - desired.withdrawn_grants - asked
+    if not (asked or lingering):
+        return []
+    service = Arn.parse(arn).service
+    deliveries = [delivery for delivery in _DELIVERIES if delivery.receiver == service]
     # No object says any longer how these send, so each stays in the statements that it is in.
     unasked = {
-        delivery: _admitted(observed, delivery) & (lingering - asked) for delivery in deliveries
+        delivery: lingering and lingering & _admitted(observed, delivery) for delivery in deliveries
     }
-    for source in (lingering - asked).difference(*unasked.values()):
+    for source in lingering.difference(*unasked.values()):
         if delivery := _delivery_for(deliveries, source):
             unasked[delivery] |= {source}
     result = []

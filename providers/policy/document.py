@@ -6,13 +6,14 @@ with it. The sandbox has a parser of its own, since it is the independent check 
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 import orjson
 
 from setpoint.crds.base import Json, as_list
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import Path
 
 CURRENT_VERSION, OLDER_VERSION = "2012-10-17", "2008-10-17"
@@ -38,7 +39,7 @@ class Principal(NamedTuple):
 ANYONE = Principal("AWS", "*")
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Condition:
     operator: str
     key: str
@@ -48,7 +49,7 @@ class Condition:
     """The key as it was written."""
 
 
-@dataclass(frozen=True, slots=True)
+@frozen
 class Statement:
     """One statement. An element that it lacks is None."""
 

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 from typing import Protocol
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import Kind
 from setpoint.crds.names import is_kept_for_another
 from setpoint.crds.references import Path, Reference, find_references, spell
@@ -86,7 +87,7 @@ def rules_for(account_spec: Json, namespace: str) -> Json:
     return {name: value for name, value in rules.items() if value is not False}
 
 
-@dataclass(frozen=True)
+@frozen
 class Judge:
     """The rules of one Account, for one object."""
 

@@ -4,7 +4,7 @@
 """
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from setpoint.controller.engine.inputs.resolve import ResolvedSpec
 from setpoint.controller.engine.passes.pass_ import Pass
@@ -12,6 +12,7 @@ from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object, target_of
 from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.ownership import Ownership
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import Reference
 from setpoint.crds.status import BrokenRule, Stalled
 from setpoint.providers.contract import Resource
@@ -32,7 +33,7 @@ class Forbidden(Permanent):
         super().__init__(Stalled.NOT_ALLOWED, message)
 
 
-@dataclass(frozen=True)
+@frozen
 class CachedNeighbours:
     """Finds in the cache the objects whose resources a spec points at."""
 
@@ -66,7 +67,7 @@ def _neighbour(obj: Object) -> Neighbour:
     return Neighbour(obj.key.namespace, *place, ownership.claimed, admitted)
 
 
-@dataclass(frozen=True)
+@frozen
 class Ruling:
     """The rules that one spec breaks."""
 

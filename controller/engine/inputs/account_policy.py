@@ -1,7 +1,6 @@
 """Which Account an object uses, and what that Account lets it do. All pure."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
 from functools import lru_cache, partial
 
 from setpoint.controller.engine.state.cache import Cache
@@ -11,6 +10,7 @@ from setpoint.controller.kube.selectors import Selector
 from setpoint.crds.account import ACCOUNT, starter_account
 from setpoint.crds.base import Json
 from setpoint.crds.defaults import defaults_for
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import Kind
 from setpoint.crds.names import NAMESPACE_PLACEHOLDER, fits, longer_claimant
 from setpoint.crds.status import Reconciling, Stalled
@@ -30,7 +30,7 @@ def role_of(account_spec: Json) -> AssumedRole | None:
     return AssumedRole(arn, account_spec.get("externalID")) if arn else None
 
 
-@dataclass(frozen=True)
+@frozen
 class AccountPolicy:
     """What one Account lets the objects of one namespace do."""
 

@@ -26,6 +26,7 @@ from setpoint.controller.engine.state.objects import Object, target_of
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.base import Json, as_list
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import Path, Reference, find_references, spell
 from setpoint.crds.sharing import is_shared
 from setpoint.crds.status import Holding, Stalled
@@ -35,7 +36,7 @@ from setpoint.providers.errors import Permanent, ProviderError
 from setpoint.providers.state import Arn, Target
 
 
-@dataclass(frozen=True)
+@frozen
 class Right:
     """What one entry gives on one resource."""
 
@@ -58,7 +59,7 @@ class Entry:
     """That of its target, if it resolves."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Gathered:
     """What an Access takes from its Account and from its targets."""
 

@@ -1,7 +1,7 @@
 """What an object asks for, once its Account and its references are resolved. All pure."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from hashlib import sha256
 from typing import Any
@@ -29,6 +29,7 @@ from setpoint.controller.engine.state.ownership import Ownership
 from setpoint.controller.engine.state.tokens import ownership_tags, token_for
 from setpoint.crds.account import tags_for
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import DerivedName
 from setpoint.crds.names import aws_name, derived_name
 from setpoint.crds.shared import MAX_TAGS
@@ -48,7 +49,7 @@ def fingerprint(*inputs: Any) -> str:
     return sha256(orjson.dumps(inputs, str, orjson.OPT_SORT_KEYS)).hexdigest()[:12]
 
 
-@dataclass(frozen=True)
+@frozen
 class ResolvedSpec:
     """An object's spec, with all that it takes from its Account and from other objects."""
 

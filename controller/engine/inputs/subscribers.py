@@ -5,7 +5,7 @@ objects, but not that record, so the owner and the team's Account can always rev
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from setpoint.controller.engine.inputs.evidence import refusing_account
 from setpoint.controller.engine.inputs.references import permits, waiting
@@ -13,12 +13,13 @@ from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object, target_of
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.engine.state.tokens import token_for
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import Source
 from setpoint.crds.status import Subscriber
 from setpoint.providers.errors import NotYet
 
 
-@dataclass(frozen=True)
+@frozen
 class Subscribers:
     """What the objects of other namespaces claim of one resource."""
 

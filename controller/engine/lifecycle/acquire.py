@@ -23,6 +23,7 @@ from setpoint.controller.engine.state.ownership import Ownership, Phase
 from setpoint.controller.engine.state.recent import Happening
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.times import stamp
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Reconciling
 from setpoint.providers import planning
 from setpoint.providers.capabilities import MayDropTags
@@ -43,7 +44,7 @@ class Adopt:
     """The write of our ownership tags, for a kind that has tags."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Decision:
     ownership: Ownership
     """It is stored before the action runs, so a crash in the action loses nothing."""

@@ -1,7 +1,7 @@
 """Decides for the converge stage which settings to write, and what the result is. All pure."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from setpoint.controller.engine.inputs.resolve import CREATE, ResolvedSpec
@@ -14,6 +14,7 @@ from setpoint.controller.engine.state.outcome import Blocked, Outcome, step_stat
 from setpoint.controller.engine.state.ownership import Ownership
 from setpoint.controller.engine.state.recent import Happening
 from setpoint.controller.engine.state.tokens import EARLIER_KEYS_TAG, TOKEN_TAG
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Degraded, Stalled
 from setpoint.providers import planning
 from setpoint.providers.errors import INCONCLUSIVE, Lagging, NotYet, Permanent, ProviderError
@@ -45,7 +46,7 @@ def next_step(steps: list[Step], tried: Tried) -> tuple[Step, Blocked | None] | 
     return None
 
 
-@dataclass(frozen=True)
+@frozen
 class Convergence:
     """Decides which settings to write, and what the writes and the read-back amount to."""
 

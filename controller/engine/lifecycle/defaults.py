@@ -6,11 +6,11 @@ other default goes to every resource, unless the change could lose data.
 """
 
 from collections.abc import Collection
-from dataclasses import dataclass
 
 from setpoint.controller.engine.inputs.resolve import ResolvedSpec
 from setpoint.controller.engine.state.ownership import Ownership
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.policy.exposure.changes import weakens_lock
 from setpoint.providers.state import Desired, Observed, Risk, Step
 
@@ -28,7 +28,7 @@ def only_for_new(spec: ResolvedSpec) -> Json:
     return taken | spec.overridden
 
 
-@dataclass(frozen=True)
+@frozen
 class Defaults:
     """The defaults of one pass over one resource."""
 

@@ -1,7 +1,7 @@
 """The observe stage: takes one look at a resource in AWS, and changes nothing."""
 
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from structlog.contextvars import bind_contextvars
 
@@ -14,6 +14,7 @@ from setpoint.controller.engine.state.ownership import Ownership, Phase
 from setpoint.controller.engine.state.recent import Happening
 from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.controller.kube.times import moment_of
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Stalled
 from setpoint.providers import planning
 from setpoint.providers.capabilities import MayDropTags
@@ -25,7 +26,7 @@ from setpoint.providers.state import Arn, CreationInfo, Desired, Observed
 _CREATION_WINDOW_SECONDS = (-2, 25)
 
 
-@dataclass(frozen=True)
+@frozen
 class Snapshot:
     """What one look at AWS showed."""
 

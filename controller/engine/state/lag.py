@@ -1,16 +1,15 @@
 """Says for how much longer AWS's reads may hide a write."""
 
-from dataclasses import dataclass
-
 from setpoint.controller.engine.state.clock import Now
 from setpoint.controller.engine.state.history import PassHistory
 from setpoint.controller.engine.state.ownership import Ownership
 from setpoint.controller.engine.state.recent import Happening, remaining
 from setpoint.controller.kube.times import moment_of
+from setpoint.crds.frozen import frozen
 from setpoint.providers.errors import NotYet
 
 
-@dataclass(frozen=True)
+@frozen
 class Lag:
     """An object's history as of one instant. Each method returns seconds of the settle time."""
 

@@ -19,6 +19,7 @@ from setpoint.controller.engine.state.outcome import (
 )
 from setpoint.controller.engine.state.recent import remaining
 from setpoint.controller.engine.status.accessed_by import with_accessors
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Degraded, Ready, Reconciling, Status
 from setpoint.providers.errors import NotYet, Transient
 
@@ -42,7 +43,7 @@ _RECONNECTED = (
 )
 
 
-@dataclass(frozen=True)
+@frozen
 class Next:
     delay: float
     routine: bool

@@ -10,8 +10,9 @@ from functools import partial
 from pathlib import Path
 
 from setpoint.controller.local.dev.backend import SETTLE_SECONDS, WORKERS
+from setpoint.controller.local.dev.background import in_background, in_thread
 from setpoint.controller.local.dev.request import Request
-from setpoint.controller.local.dev.servers import Servers, in_background
+from setpoint.controller.local.dev.servers import Servers
 from setpoint.controller.local.sandbox import binaries
 from setpoint.controller.local.sandbox.control_plane import ControlPlane
 from setpoint.controller.local.sandbox.errors import SandboxError
@@ -69,13 +70,11 @@ class ClusterServers(Servers):
         draft = self._orders.with_suffix(".draft")
         draft.write_text(json.dumps([arguments, self.controller_variables]))
         draft.rename(self._orders)
-        await asyncio.wrap_future(
-            in_background(lambda: self.controller.wait_until(lambda: answers(port, "/readyz")))
-        )
+        await in_thread(lambda: self.controller.wait_until(lambda: answers(port, "/readyz")))
 
     async def collect_garbage(self) -> None:
         """Starts the garbage collector. Call it after the CRDs: it seeks new kinds every 30 s."""
-        await asyncio.wrap_future(in_background(self._plane.start_controller_manager))
+        await in_thread(self._plane.start_controller_manager)
 
     async def supply_kubectl(self) -> None:
         def find() -> None:
@@ -83,7 +82,7 @@ class ClusterServers(Servers):
 
         if not shutil.which("kubectl"):
             try:
-                await asyncio.wrap_future(in_background(find))
+                await in_thread(find)
             except SandboxError as error:
                 self._note(str(error))
 

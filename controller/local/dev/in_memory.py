@@ -1,7 +1,7 @@
 """`--no-cluster`: the real engine in this process, on a cluster that exists only in memory."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AsyncExitStack, suppress
 
 from setpoint.controller.engine.scheduling.manager import Manager
@@ -100,12 +100,15 @@ def _is_output(key: ObjectKey, obj: Json) -> bool:
 
 
 class InMemory:
-    """The backend without an API server. `aws_up` waits until the local AWS answers."""
+    """The backend without an API server.
+
+    It does not wait for the local AWS, whose port holds the first calls until it has started.
+    """
 
     has_api_server = False
 
-    def __init__(self, place: Place, aws_up: Callable[[], Awaitable[None]]) -> None:
-        self._place, self._aws_up = place, aws_up
+    def __init__(self, place: Place) -> None:
+        self._place = place
         self._cluster = ApplyingCluster()
         self._everything = Store(_owners)
         self._cluster.watch(self._everything)
@@ -116,8 +119,6 @@ class InMemory:
         self._running = await stack.enter_async_context(AsyncExitStack())
         self._cloud = AWS(self._place.cluster_name, self._place.region)
         self._running.callback(self._cloud.close)
-        await self._cloud.warm_up()  # The local AWS is still starting meanwhile.
-        await self._aws_up()
         return self._cluster
 
     async def watch(self, store: Store, spawn: Spawn) -> None:

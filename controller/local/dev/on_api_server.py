@@ -16,6 +16,7 @@ from setpoint.controller.kube.store import Store
 from setpoint.controller.local.dev import lease, resources
 from setpoint.controller.local.dev.applier import PATIENCE_SECONDS, is_established, until
 from setpoint.controller.local.dev.backend import Address, DevCluster, Resource, Spawn
+from setpoint.controller.local.dev.background import in_thread
 from setpoint.controller.local.dev.cluster_servers import ClusterServers
 from setpoint.controller.local.sandbox.errors import SandboxError
 from setpoint.controller.runtime.startup import explain
@@ -59,7 +60,7 @@ class OnApiServer:
         cluster = _Cluster(self._api)
         await lease.hold(self._api, self._cluster_name, spawn)
         await self._install_crds(cluster)
-        await self._servers.aws_up()
+        await in_thread(self._servers.aws.wait_until_ready)
         return cluster
 
     async def watch(self, store: Store, spawn: Spawn) -> None:

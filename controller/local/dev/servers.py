@@ -1,12 +1,11 @@
-"""The sandbox's processes, and the environment that leads to them."""
+"""The sandbox's processes, and the environment that leads to them.
 
-import asyncio
+It does not import asyncio, since the local AWS cannot start until this file has loaded.
+"""
+
 import os
 import signal
 import socket
-import threading
-from collections.abc import Callable
-from concurrent.futures import Future
 from errno import EADDRINUSE
 from ipaddress import ip_address
 
@@ -15,23 +14,6 @@ from setpoint.controller.local.dev.request import Request
 from setpoint.controller.local.sandbox.errors import SandboxError
 from setpoint.controller.local.sandbox.local_aws import CONTROLLER_KEY, LocalAWS, proxy_exemption
 from setpoint.controller.local.sandbox.processes import Scope
-
-
-def in_background(work: Callable[[], object]) -> Future[None]:
-    """Runs the work in a daemon thread, which unlike an executor's does not hold up Ctrl-C."""
-    done: Future[None] = Future()
-    done.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            work()
-        except Exception as error:
-            done.set_exception(error)
-        else:
-            done.set_result(None)
-
-    threading.Thread(target=run, daemon=True).start()
-    return done
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -62,9 +44,6 @@ class Servers:
         self.inherited = dict(os.environ)
         """The user's environment."""
         self.conflicts = environment.conflicts(self.aws)
-
-    async def aws_up(self) -> None:
-        await asyncio.wrap_future(in_background(self.aws.wait_until_ready))
 
     async def supply_kubectl(self) -> None:
         """Does nothing, since kubectl is of no use without a cluster."""

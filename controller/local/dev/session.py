@@ -63,7 +63,7 @@ class Session:
         logs.configure("text", "info")
         log = self._servers.controller_log.open("a", encoding="utf-8")
         structlog.configure(logger_factory=structlog.WriteLoggerFactory(log))
-        return InMemory(place, self._servers.aws_up)
+        return InMemory(place)
 
     async def run(self, reading: Reading) -> int:
         loop = asyncio.get_running_loop()

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 import botocore.session
@@ -18,8 +19,11 @@ __all__ = ["ClientError", "StandIns"]
 class StandIns:
     def __init__(self, endpoint: str) -> None:
         self._endpoint = endpoint
+
+    @cached_property
+    def _session(self) -> botocore.session.Session:
         unconfigured: Any = dict.fromkeys(("profile", "config_file"), (None, None, None, None))
-        self._session = botocore.session.Session(session_vars=unconfigured)
+        return botocore.session.Session(session_vars=unconfigured)
 
     def policy(self, arn: str, document: Json) -> bool:
         """Makes the policy unless it exists, and says whether it did."""

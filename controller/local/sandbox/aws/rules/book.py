@@ -32,5 +32,6 @@ class Book:
         return [
             rule
             for patterns, rule in self._rules
-            if any(fnmatchcase(action, pattern) for pattern in patterns)
+            # Most patterns are plain names, and to compile one for each would slow the start.
+            if action in patterns or any("*" in p and fnmatchcase(action, p) for p in patterns)
         ]
