@@ -1,11 +1,11 @@
 """How a kind declares itself. The rest of Setpoint knows a kind only through this."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cached_property
 from typing import ClassVar
 
 from setpoint.crds.base import GROUP, Json, Model
+from setpoint.crds.frozen import frozen
 from setpoint.crds.measures import EXPECT, Measure
 from setpoint.crds.references import ReferenceField
 from setpoint.crds.rules import Rule
@@ -14,7 +14,7 @@ from setpoint.crds.sharing import RETIRED_KEYS, SHARED_WITH
 from setpoint.crds.status import Degraded
 
 
-@dataclass(frozen=True)
+@frozen
 class ChosenName:
     """The user names the resource. AWS refuses a second of that name, so a create can be repeated.
 
@@ -27,7 +27,7 @@ class ChosenName:
     create_is_repeatable: ClassVar[bool] = True
 
 
-@dataclass(frozen=True)
+@frozen
 class AssignedId:
     """AWS makes up the ID, and the user's name is only an alias that the provider adds afterwards.
 
@@ -40,7 +40,7 @@ class AssignedId:
     create_is_repeatable: ClassVar[bool] = False
 
 
-@dataclass(frozen=True)
+@frozen
 class Connection:
     """The resource has neither a name nor tags, and is known by the resources that it connects.
 
@@ -53,7 +53,7 @@ class Connection:
     create_is_repeatable: ClassVar[bool] = True
 
 
-@dataclass(frozen=True)
+@frozen
 class DerivedName:
     """The name follows from the cluster, the namespace and the object, so nobody else wants it.
 
@@ -68,7 +68,7 @@ class DerivedName:
 Identity = ChosenName | AssignedId | DerivedName | Connection
 
 
-@dataclass(frozen=True)
+@frozen
 class Derivation:
     """The provider works the settings out from the spec, the Account and the references."""
 
@@ -86,7 +86,7 @@ class Derivation:
     """Gives the names of the resources that a spec names by ARN. Their owners are inputs too."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Usage:
     """How a workload can be allowed to use a kind's resources. Its provider has the actions."""
 
@@ -101,7 +101,7 @@ class Usage:
     """Other resources' data is encrypted under it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class GrantField:
     """Where a kind's resources admit the senders that refer to them."""
 
@@ -113,7 +113,7 @@ class GrantField:
     """The senders do not send to the resource itself, but to the resources that need it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class MemberField:
     """Where an object says what to do about the resources that hang on its own, as subscriptions
     do on a topic, and that no permitted object stands for."""
@@ -123,7 +123,7 @@ class MemberField:
     reason: Degraded
 
 
-@dataclass(frozen=True)
+@frozen
 class Kind:
     name: str
     short_name: str

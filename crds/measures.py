@@ -1,13 +1,12 @@
 """How a kind declares what can be measured of its resources, and what `expect` may limit."""
 
-from dataclasses import dataclass
-
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Degraded
 
 EXPECT = "expect"
 
 
-@dataclass(frozen=True)
+@frozen
 class Measure:
     """A number that is read from AWS, exported as a metric, and compared with `expect`."""
 
@@ -21,7 +20,7 @@ class Measure:
     """The message, with `{limit}` in it. It never has the value, so that status stays silent."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Watch:
     """A use of a resource, such as for dead letters, that has it measured without an `expect`."""
 

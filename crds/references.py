@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -71,7 +70,7 @@ class KeyPermission(Permission):
     """A permission that does hold up the deletion, since the workload's data needs the key."""
 
 
-@dataclass(frozen=True)
+@frozen
 class ReferenceField:
     pattern: str
     """Its place in the spec; `*` stands for every item of a list."""

@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any
 
 from pydantic import StringConstraints, TypeAdapter, ValidationError
 
+from setpoint.crds.frozen import frozen
 
-@dataclass(frozen=True)
+
+@frozen
 class Check:
     """A condition on a mapping. Without `cel`, only Setpoint can evaluate it."""
 
@@ -37,7 +38,7 @@ Fault = tuple[tuple[str | int, ...], str]
 """A path below the mapping that a rule is about, and what is wrong there."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Rule:
     """A check, with the message for a mapping that fails it and the field to blame."""
 

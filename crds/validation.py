@@ -2,7 +2,6 @@
 
 from collections.abc import Container, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from hashlib import blake2b
@@ -12,6 +11,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from setpoint.crds.base import BEYOND_SCHEMA, FREE_FORM, Json, Model
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import Kind
 from setpoint.crds.references import Path, spell
 from setpoint.crds.rules import Rule
@@ -35,7 +35,7 @@ _MESSAGES = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     path: Path
     """The path starts below `spec`."""

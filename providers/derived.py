@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple, Protocol
 
 from setpoint.crds.base import Json
@@ -16,7 +16,7 @@ ClosedActions = Mapping[str, list[str]]
 """The actions that a key's policy does not leave to IAM, each with the principals it allows."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Referent:
     """A resource that one entry of the spec gives rights on."""
 
@@ -76,7 +76,7 @@ class Annotation(NamedTuple):
         return "/".join(self)
 
 
-@dataclass(frozen=True)
+@frozen
 class Binding:
     """How the pods of a ServiceAccount get the role."""
 
@@ -113,7 +113,7 @@ class Derived:
     """The ARNs that the settings give rights on only because a wide pattern covers them."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Withdrawal:
     """What owners and the Account have taken from a role whose spec cannot be acted on."""
 

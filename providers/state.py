@@ -179,7 +179,7 @@ class Step:
         return {self.name: (self.old, self.new)}
 
 
-@dataclass(frozen=True)
+@frozen
 class Contents:
     """What deleting a resource would destroy. It is false if that is nothing."""
 
@@ -193,7 +193,7 @@ class Contents:
         return bool(self.description)
 
 
-@dataclass(frozen=True)
+@frozen
 class Member:
     """A resource that belongs to another, as a subscription does to its topic."""
 
@@ -214,7 +214,7 @@ class Route(NamedTuple):
     """The top-level field of that resource's spec that names it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Purged:
     """What one batch of a purge did."""
 
@@ -226,13 +226,13 @@ class Purged:
     """More may arrive before `delete`, which then refuses. The purge must go on after that."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AssumedRole:
     arn: str
     external_id: str | None = None
 
 
-@dataclass(frozen=True)
+@frozen
 class CreationInfo:
     """What tells an untagged resource of ours from a stranger's."""
 
@@ -240,7 +240,7 @@ class CreationInfo:
     empty: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class Window:
     """The wall time that a measurement covers."""
 
@@ -252,7 +252,7 @@ class Window:
     """What the last measurement handed on."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Measured:
     """The results of one measurement."""
 

@@ -1,13 +1,12 @@
 """The engine's port to Kubernetes, on a real API server."""
 
-from dataclasses import dataclass
-
 from setpoint.controller.kube.api import MERGE_PATCH, METADATA_ONLY, KubeApi
 from setpoint.controller.kube.keys import ObjectKey, collection_path
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 
 
-@dataclass(frozen=True)
+@frozen
 class ApiCluster:
     api: KubeApi
 

@@ -11,13 +11,14 @@ from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.errors import KubeError, Silence
 from setpoint.controller.kube.keys import ObjectKey, collection_path
 from setpoint.controller.kube.store import Store
+from setpoint.crds.frozen import frozen
 
 log = structlog.get_logger()
 
 _LONGEST_PAUSE_SECONDS = 5.0
 
 
-@dataclass(frozen=True)
+@frozen
 class Collection:
     kind: str
     namespace: str = ""

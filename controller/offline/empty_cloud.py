@@ -1,7 +1,7 @@
 """A cloud in which nothing exists and every role can be assumed. It goes under an `Overlay`."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import cast
 
 from setpoint.crds.frozen import frozen
@@ -9,7 +9,7 @@ from setpoint.providers.contract import Caller, Provider, Resource
 from setpoint.providers.state import Arn, AssumedRole, Target
 
 
-@dataclass(frozen=True)
+@frozen
 class EmptyCloud:
     """A cloud with no resources. It is its own session, in the account of its role."""
 

@@ -50,14 +50,14 @@ class Applied:
     step: Step
 
 
-@dataclass(frozen=True)
+@frozen
 class Deleted:
     arn: str
     purged: bool
     contents: Contents
 
 
-@dataclass(frozen=True)
+@frozen
 class RemovedMember:
     arn: str
 

@@ -1,10 +1,10 @@
 """What an installation watches, and the Lease by which others can find it."""
 
-from dataclasses import dataclass
 from hashlib import sha256
 
 from setpoint.controller.kube.selectors import Selector
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 
 ID_NAMESPACE = "kube-system"
 """The namespace whose UID identifies the cluster."""
@@ -13,7 +13,7 @@ _SELECTOR = "setpoint.dev/selector"
 RELEASE_ANNOTATION = "setpoint.dev/release"
 
 
-@dataclass(frozen=True)
+@frozen
 class WatchScope:
     cluster_name: str
     namespaces: tuple[str, ...]

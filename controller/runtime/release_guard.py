@@ -8,7 +8,6 @@ which lets it release the objects and retain their resources.
 """
 
 import asyncio
-from dataclasses import dataclass
 
 import structlog
 
@@ -19,6 +18,7 @@ from setpoint.controller.kube.informer import Collection, Informer
 from setpoint.controller.kube.keys import CRD, ObjectKey
 from setpoint.controller.kube.store import Store, Stored
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.release import RELEASE
 from setpoint.crds.schema import release_of
@@ -87,7 +87,7 @@ class ReleaseGuard:
         self._changed.set()
 
 
-@dataclass(frozen=True)
+@frozen
 class GuardedCluster(ApiCluster):
     """Fails the engine's uncached look at a CRD if the guard's watch lags behind it.
 

@@ -2,11 +2,12 @@
 
 from collections import Counter as Tally
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from prometheus_client import Counter, Gauge, Histogram, disable_created_metrics
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
+
+from setpoint.crds.frozen import frozen
 
 disable_created_metrics()  # type: ignore[no-untyped-call]
 
@@ -85,7 +86,7 @@ def expose_controller(kind: str, workers: int, ages: Callable[[], list[float]]) 
     QUEUE_DEPTH.labels(name, name)
 
 
-@dataclass(frozen=True)
+@frozen
 class Sample:
     """One measurement of one object's resource."""
 
@@ -95,7 +96,7 @@ class Sample:
     value: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Fleet:
     counts: Tally[tuple[str, str, str]]
     """By kind, readiness and reason."""

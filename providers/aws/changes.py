@@ -1,19 +1,19 @@
 """CloudTrail's events about changes to resources, as EventBridge delivers them."""
 
 import re
-from dataclasses import dataclass
 from datetime import datetime
 
 import orjson
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.aws.services import SERVICES
 
 # It goes into status and events, so nothing else that a sender made up may pass for it.
 _CALLER = re.compile(r"arn:aws[a-z-]{0,20}:(iam|sts)::\d{12}:[\w+=,.@/-]{1,600}", re.ASCII)
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     """A report that a resource was changed. It is only a hint, since a sender can make one up."""
 

@@ -6,8 +6,6 @@ from collections import defaultdict
 from collections.abc import Hashable
 from functools import partial
 
-import botocore.session
-
 from setpoint.crds.names import shorten
 from setpoint.providers.aws.client.clients import CallObserver, Clients
 from setpoint.providers.aws.client.errors import FAILURES
@@ -36,8 +34,10 @@ class AWS:
     def __init__(
         self, cluster_name: str, region: str | None, on_call: CallObserver = lambda *_: None
     ) -> None:
+        self._name = agent_name(cluster_name)
         try:
-            configured = botocore.session.Session().get_config_variable("region")
+            self._clients = Clients(self._name, on_call)
+            configured = self._clients.configured_region
         except FAILURES as error:
             raise SetupError(f"{error}. Correct AWS_PROFILE or the AWS config file.") from None
         # botocore knows only the first of these variables, and other SDKs only the second.
@@ -45,8 +45,6 @@ class AWS:
         self.region = region or from_environment or configured
         if not self.region:
             raise SetupError("No AWS region is set. Pass --region, or set AWS_REGION.")
-        self._name = agent_name(cluster_name)
-        self._clients = Clients(self._name, on_call)
         own = Identity(Chain(self._clients, self.region).log_in)
         self._identities: dict[AssumedRole | None, Identity] = {None: own}
         self._metrics: defaultdict[AssumedRole | None, MetricReader] = defaultdict(MetricReader)

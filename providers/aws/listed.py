@@ -1,13 +1,14 @@
 """An entry in a list of an account's resources."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.state import Target
 
 
-@dataclass(frozen=True)
+@frozen
 class Listed:
     kind: str
     name: str

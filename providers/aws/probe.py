@@ -1,13 +1,14 @@
 """What `doctor --end-to-end` does in AWS. It makes plain calls, so as not to trust a provider."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import datetime
 from typing import Any, Self
 
 import orjson
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.aws.client.identity import Identity, Login, keys_in
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.errors import ProviderError
@@ -20,7 +21,7 @@ WEB_IDENTITY_AUDIENCE = "sts.amazonaws.com"
 _CORS = {"CORSRules": [{"AllowedMethods": ["HEAD"], "AllowedOrigins": ["https://doctor.invalid"]}]}
 
 
-@dataclass(frozen=True)
+@frozen
 class Hops:
     """How long an event took on each leg, in seconds, by AWS's own timestamps."""
 
@@ -28,7 +29,7 @@ class Hops:
     to_queue: float
 
 
-@dataclass(frozen=True)
+@frozen
 class Probe:
     """Uploads to a bucket, waits for the event in a queue, and changes the bucket by hand."""
 

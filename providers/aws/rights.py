@@ -1,13 +1,13 @@
 """What an IAM policy is to cover, and how one of its statements is written."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.state import Target
 
 
-@dataclass(frozen=True)
+@frozen
 class PolicyScope:
     """The options of `setpoint iam-policy`."""
 

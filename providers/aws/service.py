@@ -13,6 +13,7 @@ from botocore.config import Config
 from botocore.session import Session
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.rights import PolicyScope
 from setpoint.providers.state import Arn, Target
@@ -27,7 +28,7 @@ class Means(Enum):
     THROTTLE = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class ErrorRule:
     """What some of a service's errors mean. An error must meet every condition that is given."""
 
@@ -54,7 +55,7 @@ def over_quota(*codes: str) -> ErrorRule:
     return ErrorRule(Stalled.UNSUPPORTED, codes, cure="Use less, or have AWS raise the quota.")
 
 
-@dataclass(frozen=True)
+@frozen
 class Quotas:
     """AWS's limits. Those on calls are for one second, one account and one region."""
 
@@ -77,7 +78,7 @@ class ArnForm:
     """What stands before the resource's name, such as `role/`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Rights:
     """The service's part of the policy that `setpoint iam-policy` prints."""
 
@@ -91,7 +92,7 @@ class Rights:
     """The action of each read whose action is not named like the operation."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Delivery:
     """One way in which a service sends to another, which the receiver's policy must admit.
 

@@ -1,9 +1,9 @@
 """How a kind says which permits each of its verbs gives an Access."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import NamedTuple
 
+from setpoint.crds.frozen import frozen
 from setpoint.providers.aws.permits import Permit
 
 
@@ -19,7 +19,7 @@ class Use(NamedTuple):
     """The ARNs of the resources of its own kind that pass their data on to it."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Verb:
     """What one verb of an Access allows, on its target and on the target's keys."""
 

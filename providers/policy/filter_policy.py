@@ -8,8 +8,9 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
+
+from setpoint.crds.frozen import frozen
 
 Path = tuple[str | int, ...]
 Fields = Mapping[str, list[Any]]
@@ -29,7 +30,7 @@ _STAR = re.compile(r"(?<!\\)\*")
 _RANGE = "write it as ['>', 0], or as ['>', 0, '<=', 10] with the lower bound first"
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     """One reason for which SNS refuses a filter policy."""
 

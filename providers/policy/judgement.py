@@ -1,7 +1,7 @@
 """Judges a spec, or what AWS holds, by an Account's rules. Every command uses this. All pure."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import Protocol
 
@@ -38,7 +38,7 @@ _ABOUT: dict[str, tuple[type[Fact], ...]] = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class Breach:
     """One way in which a field breaks one of an Account's rules."""
 
@@ -56,7 +56,7 @@ class Breach:
         return ".".join(map(str, self.path[: 2 if self.path[0] == "tags" else 1]))
 
 
-@dataclass(frozen=True)
+@frozen
 class Neighbour:
     """An object whose resource a spec points at."""
 

@@ -3,13 +3,13 @@
 import asyncio
 import time
 from contextlib import closing
-from dataclasses import dataclass
 
 from setpoint.controller.cli.common import cluster
 from setpoint.controller.cli.common.own_credentials import AGENT, session_for, without_cure
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.keys import ObjectKey
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.queue import DEAD_LETTERS, MESSAGES, QUEUE
 from setpoint.providers.aws.cloud import AWS, SetupError
@@ -20,7 +20,7 @@ from setpoint.providers.state import Window
 _COUNT_SECONDS = 5
 
 
-@dataclass(frozen=True)
+@frozen
 class DeadLetters:
     queue: ObjectKey
     feeders: list[ObjectKey]

@@ -1,10 +1,10 @@
 """Sums an object's conditions up as one level of health, with its reason and message."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
 from setpoint.controller.engine.state.objects import Object, condition
 from setpoint.controller.kube.times import moment_of
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Degraded
 
 
@@ -22,7 +22,7 @@ class Level(IntEnum):
         return {Level.STALLED: "red", Level.READY: "green"}.get(self, "yellow")
 
 
-@dataclass(frozen=True)
+@frozen
 class Health:
     level: Level
     reason: str

@@ -3,7 +3,6 @@
 import asyncio
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from setpoint.controller.cli.common.cluster import unless_forbidden
 from setpoint.controller.engine.state.objects import Object
@@ -13,6 +12,7 @@ from setpoint.controller.kube.keys import LEASE, ObjectKey, collection_path
 from setpoint.controller.kube.times import moment_of
 from setpoint.controller.runtime.installation import RELEASE_ANNOTATION, WatchScope
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.release import UNMARKED
 
 USUAL_NAMESPACE = "setpoint-system"
@@ -24,7 +24,7 @@ HIDDEN = (
 _LONGER_THAN_A_RENEWAL_SECONDS = 3
 
 
-@dataclass(frozen=True)
+@frozen
 class Leader:
     key: ObjectKey
     holder: str
@@ -50,7 +50,7 @@ class Leader:
         return f"{where} with {selector}" if (selector := str(self.scope.selector)) else where
 
 
-@dataclass(frozen=True)
+@frozen
 class Leaders:
     every: list[Leader]
     visible: bool

@@ -1,7 +1,8 @@
 """One line of `setpoint doctor`."""
 
-from dataclasses import dataclass
 from enum import StrEnum
+
+from setpoint.crds.frozen import frozen
 
 
 class Verdict(StrEnum):
@@ -10,7 +11,7 @@ class Verdict(StrEnum):
     FAIL = "FAIL"
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     verdict: Verdict
     text: str

@@ -5,12 +5,13 @@ import secrets
 import socket
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.controller.kube.times import moment_of, stamp
 from setpoint.crds.base import API_VERSION, Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.aws.probe import TAMPERED_FIELD
 
 RUN_LABEL = "setpoint.dev/doctor-run"
@@ -26,7 +27,7 @@ _TAG_VALUE = "setpoint-doctor"
 _UPLOADS = "s3:ObjectCreated:*"
 
 
-@dataclass(frozen=True)
+@frozen
 class TrialObjects:
     namespace: str
     account: str | None = None

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
 from enum import Enum, auto
 from fnmatch import fnmatchcase
 
@@ -12,6 +11,7 @@ from setpoint.controller.offline.stand_ins.declared import Declared, target_key,
 from setpoint.crds.access import ACCESS
 from setpoint.crds.base import Json
 from setpoint.crds.defaults import defaults_for
+from setpoint.crds.frozen import frozen
 from setpoint.crds.key import KEY
 from setpoint.crds.outside_access import ARN_FIELDS
 from setpoint.crds.references import Path
@@ -32,7 +32,7 @@ _FLOWS = {
 _REFUSED = "refused: not shared"
 
 
-@dataclass(frozen=True)
+@frozen
 class Node:
     key: ObjectKey
     """Something that no object stands for has no namespace, and a kind that says what it is."""
@@ -46,7 +46,7 @@ class Relation(Enum):
     ENCRYPTION = auto()
 
 
-@dataclass(frozen=True)
+@frozen
 class Edge:
     start: ObjectKey
     end: ObjectKey
@@ -55,7 +55,7 @@ class Edge:
     declared_by: ObjectKey
 
 
-@dataclass(frozen=True)
+@frozen
 class Diagram:
     nodes: dict[ObjectKey, Node]
     edges: list[Edge]

@@ -11,6 +11,7 @@ from setpoint.controller.cli.importing.survey import Found, label
 from setpoint.controller.engine.state.tokens import OWNER_TAG, TOKEN_TAG, owner_in
 from setpoint.controller.offline.manifests.problems import count
 from setpoint.crds.base import API_VERSION, Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import (
     DeliveryKey,
     EncryptionKey,
@@ -25,7 +26,7 @@ from setpoint.providers.policy.preflight.receivers import cannot_receive
 from setpoint.providers.state import Desired, Grant
 
 
-@dataclass(frozen=True)
+@frozen
 class Style:
     """The command's flags that shape each manifest."""
 

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import Kind
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.references import Parent, Receiver, ReferenceField, Source
@@ -20,7 +21,7 @@ from setpoint.providers.planning import all_settings
 from setpoint.providers.state import Arn, Observed
 
 
-@dataclass(frozen=True)
+@frozen
 class Selection:
     """Which resources to import. Each must meet every condition.
 
@@ -44,7 +45,7 @@ class Selection:
         return all(key in tags and value in (None, tags[key]) for key, value in self.tags.items())
 
 
-@dataclass(frozen=True)
+@frozen
 class Found:
     listed: Listed
     resource: Resource

@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import Any, Literal
 
 from setpoint.controller.kube.keys import ObjectKey
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import BrokenRule
 from setpoint.providers.errors import ProviderError
 from setpoint.providers.state import Risk
@@ -22,7 +23,7 @@ class Action(StrEnum):
     NONE = "none"
 
 
-@dataclass(frozen=True)
+@frozen
 class Change:
     field: str
     action: Literal["set", "reset", "grant", "withdraw"]

@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from dataclasses import dataclass
 
 from setpoint.controller.cli.common import cluster, dead_letters
 from setpoint.controller.cli.common.cluster import unless_forbidden
@@ -18,12 +17,13 @@ from setpoint.controller.kube.keys import EVENT, ObjectKey, collection_path
 from setpoint.controller.kube.times import moment_of
 from setpoint.crds.account import ACCOUNT
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 
 _RECENT_EVENTS = 8
 _DETAILS = {"arn": "ARN", "url": "URL", "accountID": "AWS account", "region": "Region"}
 
 
-@dataclass(frozen=True)
+@frozen
 class Details:
     """One object, with what it depends on."""
 

@@ -1,7 +1,7 @@
 """The copy of an object that `undelete` keeps in a ConfigMap while the object itself is gone."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 
 import click
 
@@ -10,12 +10,13 @@ from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import CONFIG_MAP, ObjectKey, collection_path
 from setpoint.crds.base import API_VERSION, UNDELETE, Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.names import shorten
 
 _FILE = "backup.json"
 
 
-@dataclass(frozen=True)
+@frozen
 class Backup:
     spec: Json
     labels: Json

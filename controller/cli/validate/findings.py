@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from setpoint.controller.engine.checks.rules import Forbidden
 from setpoint.controller.engine.inputs.account_policy import admits
@@ -12,6 +12,7 @@ from setpoint.controller.kube.keys import CONFIG_MAP, ObjectKey
 from setpoint.controller.offline.manifests.relations import are_overlays
 from setpoint.controller.offline.rehearsal import Rehearsal, Trace
 from setpoint.controller.offline.scene import Files
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import Path, first_path_in, spell
 from setpoint.crds.status import Stalled
 from setpoint.providers.errors import ProviderError
@@ -23,7 +24,7 @@ _IF_NOT_OURS = "Ignore this if the object has had its resource from before."
 _FILES_ONLY = "The cluster may hold an object that settles this."
 
 
-@dataclass(frozen=True)
+@frozen
 class Finding:
     key: ObjectKey
     path: Path
@@ -42,7 +43,7 @@ class Finding:
         return replace(self, message=_followed_by(self.message, doubt), is_warning=True)
 
 
-@dataclass(frozen=True)
+@frozen
 class Reporter:
     rehearsal: Rehearsal
     files: Files

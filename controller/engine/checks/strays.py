@@ -6,7 +6,7 @@ member that no permitted object stands for.
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from setpoint.controller.engine.inputs.account_policy import Paused
 from setpoint.controller.engine.inputs.references import permits, readers_of
@@ -18,6 +18,7 @@ from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.recent import Happening, remaining
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import MemberField
 from setpoint.providers.capabilities import HasMembers
 from setpoint.providers.contract import Resource
@@ -28,7 +29,7 @@ _MOST_IN_STATUS = _MOST_IN_A_PASS = 100
 _BEFORE_REMOVAL = "Declare any that should stay, or it is removed after the progress deadline."
 
 
-@dataclass(frozen=True)
+@frozen
 class Stray:
     member: Member
     refused: ObjectKey | None
@@ -39,7 +40,7 @@ class Stray:
         return self.member.summary | ({"refusedObject": str(self.refused)} if self.refused else {})
 
 
-@dataclass(frozen=True)
+@frozen
 class Strays:
     found: list[Stray]
     due: dict[str, float]

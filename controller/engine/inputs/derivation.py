@@ -7,7 +7,7 @@ AWS shows that this is withdrawn. `status.targets` remembers which resources tha
 
 import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cache as memoize
 from typing import Any
 
@@ -45,7 +45,7 @@ class Right:
     standing: Standing
 
 
-@dataclass(frozen=True)
+@frozen
 class Entry:
     """One reference of the spec, with the rights that follow from it."""
 
@@ -123,7 +123,7 @@ class Gathered:
             yield replace(entry, rights=(), problem=NotPermitted(message))
 
 
-@dataclass(frozen=True)
+@frozen
 class Memory:
     """What is known of the rights that a role had."""
 

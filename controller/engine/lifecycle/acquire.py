@@ -3,7 +3,7 @@
 `decide` is pure, and `acquire` carries its decision out.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from structlog.contextvars import bind_contextvars
 
@@ -32,13 +32,13 @@ from setpoint.providers.errors import Lagging, NotYet, Permanent, ProviderError
 from setpoint.providers.state import TAG_PATH, Observed, Step
 
 
-@dataclass(frozen=True)
+@frozen
 class Create:
     if_refused: Ownership
     """What to go back to if it is certain that nothing was made."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Adopt:
     tags: Step | None
     """The write of our ownership tags, for a kind that has tags."""

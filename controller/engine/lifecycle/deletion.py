@@ -4,7 +4,6 @@
 """
 
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from structlog.contextvars import bind_contextvars
@@ -37,6 +36,7 @@ from setpoint.controller.engine.state.recent import Happening
 from setpoint.controller.engine.status import outputs
 from setpoint.controller.engine.status.annotations import remove_annotations
 from setpoint.controller.kube.keys import ObjectKey
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Reconciling
 from setpoint.providers.errors import NotYet, ProviderError
 from setpoint.providers.state import AssumedRole
@@ -49,7 +49,7 @@ class Event(NamedTuple):
     message: str = ""
 
 
-@dataclass(frozen=True)
+@frozen
 class Postpone:
     """Leave the resource to a PendingDeletion."""
 
@@ -57,23 +57,23 @@ class Postpone:
     delay: int | None
 
 
-@dataclass(frozen=True)
+@frozen
 class HandOver:
     successor: ObjectKey
 
 
-@dataclass(frozen=True)
+@frozen
 class Retain:
     pass
 
 
-@dataclass(frozen=True)
+@frozen
 class Destroy:
     role: AssumedRole | None
     purge: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class InUse:
     pass
 

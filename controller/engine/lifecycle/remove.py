@@ -4,7 +4,7 @@
 deleted object may be invalid.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from structlog.contextvars import bind_contextvars
 
@@ -20,6 +20,7 @@ from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.engine.state.ownership import Ownership
 from setpoint.controller.engine.state.recent import Happening
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Reconciling, Stalled
 from setpoint.providers.capabilities import HasAttachments, HasUsers, Purgeable
 from setpoint.providers.contract import Resource, Session
@@ -31,14 +32,14 @@ _IF_GONE = "If that cluster is gone, set adoptFromCluster to this cluster's own 
 _STILL_SHOWN = "AWS took the deletion, and still shows the resource."
 
 
-@dataclass(frozen=True)
+@frozen
 class Remove:
     """The resource is ours, and nobody else wants it."""
 
     arn: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Withdraw:
     """Another cluster of this name manages the resource too, so it stays."""
 

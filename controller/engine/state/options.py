@@ -1,14 +1,15 @@
 """How one installation is set up."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.kube.selectors import Selector
+from setpoint.crds.frozen import frozen
 from setpoint.providers.contract import Provider
 
 
-@dataclass(frozen=True)
+@frozen
 class Options:
     cluster_name: str
     region: str

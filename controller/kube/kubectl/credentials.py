@@ -3,7 +3,7 @@
 import base64
 import re
 import ssl
-from dataclasses import dataclass, field
+from dataclasses import field
 from pathlib import Path
 from urllib.parse import quote
 
@@ -11,13 +11,14 @@ from setpoint.controller.kube.errors import Unusable
 from setpoint.controller.kube.kubectl.kubeconfig import ChosenContext, User
 from setpoint.controller.kube.kubectl.plugins import ExecCredential, run_plugin
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 # In DER, OpenSSL's note after a certificate: "trusted to authenticate servers".
 _TRUSTED_FOR_SERVERS = bytes.fromhex("300c300a06082b06010505070301")
 
 
-@dataclass(frozen=True)
+@frozen
 class Certificates:
     """The contents of the PEM files. Each is empty if the kubeconfig has none."""
 
@@ -26,7 +27,7 @@ class Certificates:
     key: bytes = field(repr=False)
 
 
-@dataclass(frozen=True)
+@frozen
 class Credentials:
     user: Json = field(repr=False)
     """A kubeconfig's user with at most one of: a token, a password, an auth-provider."""

@@ -2,7 +2,6 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -20,6 +19,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 from setpoint.controller.kube.errors import NoCluster
+from setpoint.crds.frozen import frozen
 
 _SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _DEFAULT = "~/.kube/config"
@@ -134,7 +134,7 @@ class _Config(_Section):
     contexts: list[_Entry] = []
 
 
-@dataclass(frozen=True)
+@frozen
 class ChosenContext:
     """Where requests go, and as whom."""
 

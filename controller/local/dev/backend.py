@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Coroutine
 from contextlib import AsyncExitStack
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple, Protocol
 from urllib.parse import quote
 
@@ -10,6 +10,7 @@ from setpoint.controller.kube.cluster import Cluster
 from setpoint.controller.kube.keys import CRD, NAMESPACE, ObjectKey
 from setpoint.controller.kube.store import Store
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 
 LABEL = "setpoint.dev/sandbox"
 """The label on everything that is applied from the files."""
@@ -32,7 +33,7 @@ class Place(NamedTuple):
     """The namespace of manifests that name none."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Resource:
     """A kind that the cluster serves, and where the API keeps its objects."""
 

@@ -21,7 +21,7 @@ from setpoint.providers.aws.registry import PROVIDERS
 
 _SHORTEST_INTERVAL_SECONDS = 5
 _CHECKS_PER_SECOND = 2  # More would keep moto too busy for the user's own calls.
-_TICK_SECONDS = 0.02
+_TICK_SECONDS = 0.01
 _CATCHING_UP_SECONDS = 15
 
 

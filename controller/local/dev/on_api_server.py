@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import AsyncExitStack
-from dataclasses import dataclass
 from importlib.resources import files
 
 import yaml
@@ -21,13 +20,14 @@ from setpoint.controller.local.dev.cluster_servers import ClusterServers
 from setpoint.controller.local.sandbox.errors import SandboxError
 from setpoint.controller.runtime.startup import explain
 from setpoint.crds.base import API_VERSION, Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kinds import KINDS
 
 _FIELD_MANAGER = "setpoint-dev"
 _CRDS = "apiextensions.k8s.io/v1"
 
 
-@dataclass(frozen=True)
+@frozen
 class _Cluster(ApiCluster):
     async def served(self, api_version: str) -> dict[str, Resource]:
         return await resources.discover(self.api, api_version)

@@ -1,7 +1,8 @@
 """One object, as the display shows it."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
+
+from setpoint.crds.frozen import frozen
 
 
 class Step(NamedTuple):
@@ -9,7 +10,7 @@ class Step(NamedTuple):
     state: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Row:
     kind: str
     namespace: str

@@ -4,19 +4,19 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
 from setpoint.controller.offline.manifests import documents
 from setpoint.controller.offline.manifests.decoding import read_text
 from setpoint.controller.offline.manifests.limits import Budget
 from setpoint.controller.offline.manifests.problems import Unreadable
+from setpoint.crds.frozen import frozen
 
 FILE_NAME = "Chart.yaml"
 _SOURCE = re.compile(r"^---\n# Source: [^/\n]+/(.+)\n", re.MULTILINE)
 
 
-@dataclass(frozen=True)
+@frozen
 class Release:
     """What `helm install` would be told. It holds for every chart among the paths."""
 
@@ -26,7 +26,7 @@ class Release:
     namespace: str = "default"
 
 
-@dataclass(frozen=True)
+@frozen
 class Chart:
     file: str
     name: str

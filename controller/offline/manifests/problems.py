@@ -2,12 +2,13 @@
 
 import difflib
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from setpoint.crds.frozen import frozen
 
 FieldPath = tuple[str | int, ...]
 
 
-@dataclass(frozen=True)
+@frozen
 class Problem:
     file: str
     line: int | None

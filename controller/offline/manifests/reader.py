@@ -20,10 +20,11 @@ from setpoint.controller.offline.manifests.problems import (
 )
 from setpoint.controller.offline.manifests.tree import Node
 from setpoint.crds.base import API_VERSION, GROUP
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kinds import KINDS
 
 
-@dataclass(frozen=True)
+@frozen
 class Manifest:
     """One Kubernetes object. `body` is what kubectl would send."""
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.account import ACCOUNT, DEFAULT_ACCOUNT, account_id_in
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import Kind
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.names import aws_name
@@ -14,7 +14,7 @@ from setpoint.crds.references import Reference, find_references
 from setpoint.crds.validation import SpecError, parse_spec
 
 
-@dataclass(frozen=True)
+@frozen
 class Declared:
     key: ObjectKey
     spec: Json

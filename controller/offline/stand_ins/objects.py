@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from setpoint.controller.kube.keys import NAMESPACE, ObjectKey
 from setpoint.controller.offline.stand_ins.declared import Declared, target_key, valid_objects
 from setpoint.crds.account import ACCOUNT
 from setpoint.crds.base import API_VERSION, NAME_LABEL, Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.names import FIFO_SUFFIX, shorten
 from setpoint.crds.outside_access import ARN_FIELDS
@@ -23,7 +23,7 @@ _PLACING_FIELDS = ("roleARN", "externalID", "region", "namePrefix")
 _Use = tuple[Declared, Reference]
 
 
-@dataclass(frozen=True)
+@frozen
 class StandIn:
     key: ObjectKey
     body: Json

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 
 from setpoint.controller.engine.state.tokens import OWNER_TAG, TOKEN_TAG
 from setpoint.controller.kube.keys import ObjectKey
@@ -10,6 +10,7 @@ from setpoint.controller.offline.stand_ins.declared import Declared, target_key,
 from setpoint.controller.offline.stand_ins.objects import ACCOUNT_ID
 from setpoint.crds.base import Json
 from setpoint.crds.defaults import defaults_for
+from setpoint.crds.frozen import frozen
 from setpoint.crds.key import KEY
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.names import FIFO_SUFFIX
@@ -30,7 +31,7 @@ _FOR_OTHER_ACCOUNTS = {
 }
 
 
-@dataclass(frozen=True)
+@frozen
 class OutsideResource:
     kind: str
     name: str

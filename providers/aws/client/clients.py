@@ -70,6 +70,11 @@ class Clients:
         self._tokens: dict[tuple[str, str], tuple[str, str]] = {}
 
     @property
+    def configured_region(self) -> str:
+        """The region of the user's AWS profile, if any. Raises if the profile cannot be read."""
+        return str(self._session.get_config_variable("region") or "")
+
+    @property
     def uses_fips(self) -> bool:
         return bool(self._session.get_config_variable("use_fips_endpoint"))
 

@@ -1,12 +1,13 @@
 """Calls to one account."""
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, TypeVar
 
 from tenacity import retry, retry_if_exception, stop_after_attempt, stop_after_delay, wait_random
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import AssignedId
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.client.clients import Channel, Clients
@@ -27,7 +28,7 @@ def _worth_a_quick_retry(error: BaseException) -> bool:
     return isinstance(error, Transient) and not isinstance(error, Throttled)
 
 
-@dataclass(frozen=True)
+@frozen
 class AwsSession:
     """The `Session` of the contract, and the one way by which providers call AWS."""
 

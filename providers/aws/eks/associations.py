@@ -1,11 +1,11 @@
 """The Pod Identity associations of one role."""
 
 from contextlib import suppress
-from dataclasses import dataclass
 from hashlib import sha256
 from typing import NamedTuple
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.client.errors import Absent
 from setpoint.providers.aws.client.session import AwsSession
@@ -41,7 +41,7 @@ class Place(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
+@frozen
 class Associations:
     """Reads and changes the associations that Setpoint makes for one role."""
 

@@ -4,10 +4,10 @@ Each is named after its role, whose name has the ownership token in it, and lies
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Stalled
 from setpoint.crds.workload_identity import OVERFLOW_SUFFIX
 from setpoint.providers.aws.client.errors import Absent
@@ -44,7 +44,7 @@ class Stored(NamedTuple):
     is_attached: bool
 
 
-@dataclass(frozen=True)
+@frozen
 class OverflowPolicies:
     role: "Role"
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from setpoint.crds.base import Json
 from setpoint.crds.bucket.spec import BUCKET
+from setpoint.crds.frozen import frozen
 from setpoint.providers.aws.attributes import AttributedResource
 from setpoint.providers.aws.resource import AwsResource
 from setpoint.providers.aws.sns.delivery_status import FEEDBACK_ATTRIBUTES
@@ -26,7 +27,7 @@ _KNOWN = {
 _NOT_CONFIGURED = ("NotFound", "NotFoundError")
 
 
-@dataclass(frozen=True)
+@frozen
 class _Probe:
     what: str
     operation: str

@@ -3,7 +3,7 @@
 import asyncio
 import itertools
 from collections.abc import Awaitable, Callable, Hashable, Iterable
-from dataclasses import dataclass, fields
+from dataclasses import fields
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,6 +11,7 @@ import orjson
 from tenacity import retry, retry_if_exception_type, stop_after_attempt, wait_random_exponential
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.aws.client.identity import Identity
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.cloud import AWS
@@ -33,7 +34,7 @@ def _refuse() -> None:
     raise WriteAttempted
 
 
-@dataclass(frozen=True)
+@frozen
 class _ReadingSession(AwsSession):
     results: dict[Hashable, asyncio.Future[Any]] | None
     """What has been read or is being read, if reads are shared."""

@@ -13,9 +13,9 @@ of status, so nothing can refer to it. That is why a spare draft is safe to dele
 import asyncio
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.client.errors import Absent
 from setpoint.providers.aws.client.session import AwsSession
@@ -41,7 +41,7 @@ def name_of_draft(description: str) -> str | None:
     return found[1] if found else None
 
 
-@dataclass(frozen=True)
+@frozen
 class KeySearch:
     """Lists the keys of one account and region. It makes a call for each key with no alias."""
 

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self, TypeVar, cast
 
+from setpoint.crds.frozen import frozen
 from setpoint.crds.key import KEY
 from setpoint.crds.references import EncryptionKey, ReferenceField, named_targets
 from setpoint.crds.status import Stalled
@@ -31,7 +32,7 @@ ACTIONS = (
 _OUT_OF_REACH = (Stalled.ACCESS_DENIED, Stalled.NAME_TAKEN, Stalled.UNSUPPORTED)
 
 
-@dataclass(frozen=True)
+@frozen
 class _KeyNames:
     """All that a setting may call one key."""
 

@@ -1,10 +1,10 @@
 """Empties a bucket, one page at a time. It never bypasses object lock."""
 
 import re
-from dataclasses import dataclass
 from urllib.parse import unquote_plus
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.client.errors import from_code, stable_message
 from setpoint.providers.aws.resource import AwsResource
@@ -17,7 +17,7 @@ _ALREADY_GONE = ("NoSuchKey", "NoSuchUpload", "NoSuchVersion")
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-@dataclass(frozen=True)
+@frozen
 class _PastRefusals:
     """Where to go on listing, so that versions which cannot go do not hide those that can."""
 

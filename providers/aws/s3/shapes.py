@@ -1,14 +1,14 @@
 """Tables that translate between the spec's shape and S3's, in both directions."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.aws.resource import tag_list, tag_map
 
 
-@dataclass(frozen=True)
+@frozen
 class Field:
     """One field: its name in S3, and how to convert its value in each direction."""
 

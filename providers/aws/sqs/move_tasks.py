@@ -1,9 +1,9 @@
 """SQS's own way of moving a dead-letter queue's messages, which goes on without its caller."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.errors import ProviderError
 from setpoint.providers.state import Arn
@@ -15,7 +15,7 @@ class NoQueueFeedsIt(Exception):
     """SQS has refused a move, since the source is no other queue's dead-letter queue."""
 
 
-@dataclass(frozen=True)
+@frozen
 class MoveTask:
     status: str
     started: int
@@ -31,7 +31,7 @@ class MoveTask:
         return self.status in ("RUNNING", "CANCELLING")
 
 
-@dataclass(frozen=True)
+@frozen
 class MoveTasks:
     """The tasks that move messages out of one dead-letter queue."""
 

@@ -1,12 +1,12 @@
 """What a setting's value can mean for the safety of data. Rules and `plan` know only these."""
 
-from dataclasses import dataclass
 from enum import IntEnum
 
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import Path
 
 
-@dataclass(frozen=True)
+@frozen
 class Fact:
     """One thing that a value means. Each subclass is a sort of fact."""
 
@@ -14,19 +14,19 @@ class Fact:
     """Where it stands, below `spec`."""
 
 
-@dataclass(frozen=True)
+@frozen
 class Public(Fact):
     """Anyone may get in, or nothing shows that they may not."""
 
     cure: str
 
 
-@dataclass(frozen=True)
+@frozen
 class GuardOff(Fact):
     """A guard against public access is off. That alone admits nobody."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AdmitsAccount(Fact):
     """The value admits principals of one account."""
 
@@ -34,7 +34,7 @@ class AdmitsAccount(Fact):
     """Empty for the resource's own."""
 
 
-@dataclass(frozen=True)
+@frozen
 class AdmitsUnknown(Fact):
     """The value admits someone who is not the public, and whose account cannot be told."""
 
@@ -42,7 +42,7 @@ class AdmitsUnknown(Fact):
     cure: str
 
 
-@dataclass(frozen=True)
+@frozen
 class Names(Fact):
     """The value names another resource, which gets its data, sends it data, or is its key."""
 
@@ -65,7 +65,7 @@ class Names(Fact):
         return self.kind == "Topic"
 
 
-@dataclass(frozen=True)
+@frozen
 class Delivers(Fact):
     """A subscription delivers over this protocol."""
 
@@ -82,14 +82,14 @@ class Strength(IntEnum):
     CUSTOMER_KEY = 2
 
 
-@dataclass(frozen=True)
+@frozen
 class EncryptsWith(Fact):
     """New data is encrypted this strongly."""
 
     level: Strength
 
 
-@dataclass(frozen=True)
+@frozen
 class Locks(Fact):
     """New versions of a bucket's objects cannot be deleted for this many days."""
 

@@ -1,14 +1,14 @@
 """What a preflight check finds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from setpoint.crds.frozen import frozen
 from setpoint.crds.references import Path, spell
 from setpoint.crds.status import Stalled
 from setpoint.providers.errors import Permanent
 
 
-@dataclass(frozen=True)
+@frozen
 class Refusal:
     """A value that fits the schema, and that AWS refuses."""
 

@@ -1,7 +1,6 @@
 """What the stages ask of a proof of ownership, and what it can answer."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Protocol
 
@@ -12,6 +11,7 @@ from setpoint.controller.engine.state.lag import Lag
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.engine.state.ownership import Ownership
+from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Stalled
 from setpoint.providers.errors import NotYet, Permanent
 from setpoint.providers.state import Observed, Step
@@ -34,7 +34,7 @@ class Outranked(Permanent):
         self.adopted = senior.ownership.adopted
 
 
-@dataclass(frozen=True)
+@frozen
 class Leave:
     """The object is done with the resource, and deletes nothing."""
 
