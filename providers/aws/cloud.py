@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Container, Hashable
 from functools import partial
 
 from setpoint.crds.names import shorten
@@ -67,9 +67,9 @@ class AWS:
             joint_reads=self._reads[role],
         )
 
-    async def warm_up(self) -> None:
-        """Loads the services' models, so that the first passes do not queue up behind that."""
-        usual = {provider.service for provider in PROVIDERS.values() if provider.by_default}
+    async def warm_up(self, kinds: Container[str] = PROVIDERS) -> None:
+        """Loads these kinds' API models, so that the first passes do not queue up behind that."""
+        usual = {p.service for name, p in PROVIDERS.items() if p.by_default and name in kinds}
         for service in sorted(usual):
             await self._clients.load(service, self.region)
 

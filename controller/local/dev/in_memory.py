@@ -125,6 +125,8 @@ class InMemory:
         self._mirror(store, lambda key, _: key.kind in (*KINDS, NAMESPACE))
 
     async def start_controller(self, interval: int) -> None:
+        # The local AWS is still starting meanwhile.
+        await self._cloud.warm_up({key.kind for key in self._everything.keys()})  # noqa: SIM118
         cache, name, region = Cache(), self._place.cluster_name, self._place.region
         # As in a cluster, the controller sees no ConfigMap but those that it wrote.
         self._mirror(cache.store, lambda key, obj: key.kind != CONFIG_MAP or _is_output(key, obj))

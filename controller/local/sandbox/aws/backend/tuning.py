@@ -4,8 +4,11 @@ import sys
 from functools import cache
 from typing import Any
 
+import botocore.session
 from moto.core import responses
 from moto.core import utils as moto_utils
+from moto.core.base_backend import AccountSpecificBackend
+from moto.core.loaders import create_loader
 from moto.s3 import models as s3_models
 from moto.sns.models import Subscription
 from moto.sqs.models import SQSBackend
@@ -64,8 +67,12 @@ def _compute_once() -> None:
         if name.startswith("moto.") and vars(module).get("camelcase_to_underscores") is respell:
             replace(module, "camelcase_to_underscores", cached)
 
-    # It lists all of botocore's services again for each one whose model it loads.
-    replace(moto_utils, "create_loader", cache(vars(moto_utils)["create_loader"]))
+    # It lists all of botocore's services again for each one whose model it loads, and loads each
+    # model again to learn the service's regions.
+    loader, session = create_loader(), botocore.session.Session()
+    session.register_component("data_loader", loader)
+    replace(moto_utils, "create_loader", lambda: loader)
+    replace(AccountSpecificBackend, "get_session", lambda: session)
 
     # It loads EventBridge to announce a new bucket, though nobody listens until that is loaded.
     announce = vars(s3_models)["events_send_notification"]

@@ -11,7 +11,7 @@ from setpoint.controller.local.sandbox.aws.call import Refusal
 
 Attributes = dict[str, dict[str, str]]
 MOST_ATTRIBUTES = MOST_ENTRIES = 10
-NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 FIFO_ID = re.compile(r"[!-~]{1,128}")
 DATA_TYPE = re.compile(r"(String|Number|Binary)(\..+)?")
 _NAME = re.compile(r"(?!aws\.|amazon\.)[\w-]+(\.[\w-]+)*", re.IGNORECASE)
