@@ -115,7 +115,7 @@ class GrantField:
 
 @frozen
 class MemberField:
-    """Where an object says what to do about the resources that hang on its own, as subscriptions
+    """Where an object says what to do about the resources that belong to its own, as subscriptions
     do on a topic, and that no permitted object stands for."""
 
     name: str

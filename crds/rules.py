@@ -18,13 +18,13 @@ class Check:
     holds: Callable[[Any], bool]
 
     def __and__(self, other: "Check") -> "Check":
-        return Check(f"({self.cel} && {other.cel})", lambda v: self.holds(v) and other.holds(v))
+        return Check(_cel("({} && {})", self, other), lambda v: self.holds(v) and other.holds(v))
 
     def __or__(self, other: "Check") -> "Check":
-        return Check(f"({self.cel} || {other.cel})", lambda v: self.holds(v) or other.holds(v))
+        return Check(_cel("({} || {})", self, other), lambda v: self.holds(v) or other.holds(v))
 
     def __invert__(self) -> "Check":
-        return Check(f"!({self.cel})", lambda v: not self.holds(v))
+        return Check(_cel("!({})", self), lambda v: not self.holds(v))
 
     def implies(self, other: "Check") -> "Check":
         return ~self | other
@@ -32,6 +32,11 @@ class Check:
     def iff(self, other: "Check") -> "Check":
         """Returns a check that both hold, or neither."""
         return self.implies(other) & other.implies(self)
+
+
+def _cel(template: str, *parts: Check) -> str | None:
+    """Returns the CEL of a check that is made of others. It has none if one of them has none."""
+    return template.format(*(p.cel for p in parts)) if all(p.cel for p in parts) else None
 
 
 Fault = tuple[tuple[str | int, ...], str]
