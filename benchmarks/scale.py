@@ -1,12 +1,17 @@
 """How the CPU of `import`, `validate` and `plan` grows with what they are given."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import chain
+from math import ceil
+
+import yaml
 
 from benchmarks import commands
 from benchmarks.lab import Failed, Lab, open_lab
 from benchmarks.workload import items
 from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID, REGION
+from setpoint.crds.base import API_VERSION
 from tests.harness import accounts
 
 _HAS_CHANGES = 2  # The plan would adopt each resource.
@@ -59,10 +64,43 @@ def _cpu(shape: str, count: int) -> dict[str, float]:
     return {command: run.figures["cpu"] for command, run in runs.items()}
 
 
+def _service(number: int) -> Iterator[dict]:
+    """Six objects of five kinds, in one of 20 namespaces, that refer to each other."""
+
+    def ref(name: str) -> dict:
+        return {"name": f"{name}-{number}"}
+
+    def manifest(kind: str, name: str, **spec) -> dict:
+        metadata = ref(name) | {"namespace": f"team-{number % 20}"}
+        return {"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
+
+    events = {"events": ["s3:ObjectCreated:*"], "topicRef": ref("events")}
+    yield manifest("Bucket", "uploads", versioning=True, notifications=[events])
+    yield manifest("Topic", "events")
+    yield manifest("Subscription", "work", topicRef=ref("events"), queueRef=ref("work"))
+    yield manifest("Queue", "work", deadLetter={"queueRef": ref("failed")})
+    yield manifest("Queue", "failed")
+    allow = [
+        {"queueRef": ref("work"), "to": ["consume"]},
+        {"bucketRef": ref("uploads"), "to": ["read"]},
+    ]
+    yield manifest("Access", "worker", allow=allow)
+
+
+def _cpu_for_services(count: int) -> dict[str, float]:
+    """`import` writes no Access, so only `validate` is given whole services."""
+    with open_lab() as lab:
+        file, services = lab.scope.folder / "services.yaml", map(_service, range(ceil(count / 6)))
+        file.write_text(yaml.safe_dump_all(chain.from_iterable(services)))
+        return {"validate": commands.setpoint(lab, "validate", file).figures["cpu"]}
+
+
 def measure(count: int, say: Callable[[str], None]) -> dict:
     """The smallest size shows what a command takes to start."""
     sizes, runs = [2, count // 10, count], {}
     for shape in SHAPES:
         say(f"{shape}: {sizes}")
         runs[shape] = [_cpu(shape, size) for size in sizes]
+    say(f"services: {sizes}")
+    runs["services"] = list(map(_cpu_for_services, sizes))
     return {"sizes": sizes, "runs": runs}
