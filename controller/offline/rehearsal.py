@@ -19,9 +19,9 @@ from setpoint.controller.offline.overlay import Applied, Created, Overlay, Write
 from setpoint.crds.base import Json
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.references import Receiver
-from setpoint.providers.aws.inventory.reader import in_parallel
 from setpoint.providers.contract import Cloud
 from setpoint.providers.errors import ProviderError
+from setpoint.providers.parallel import in_parallel
 
 # Each retry follows some progress, so this only ends a fight between two objects.
 _MOST_RETRIES = 20

@@ -12,11 +12,11 @@ from setpoint.crds.status import Stalled
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.inventory.extras import Extras, extras_of
 from setpoint.providers.aws.inventory.listing import listed
-from setpoint.providers.aws.inventory.reader import Progress, in_parallel
 from setpoint.providers.aws.listed import Listed
 from setpoint.providers.aws.registry import PROVIDERS
 from setpoint.providers.contract import Resource
 from setpoint.providers.errors import Permanent, ProviderError, Transient
+from setpoint.providers.parallel import Progress, in_parallel
 from setpoint.providers.planning import all_settings
 from setpoint.providers.state import Arn, Observed
 

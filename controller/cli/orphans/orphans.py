@@ -15,10 +15,11 @@ from setpoint.crds.kinds import KINDS
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.inventory.listing import listed
-from setpoint.providers.aws.inventory.reader import Progress, Reader, in_parallel
+from setpoint.providers.aws.inventory.reader import Reader
 from setpoint.providers.aws.listed import Listed
 from setpoint.providers.aws.registry import PROVIDERS
 from setpoint.providers.errors import ProviderError
+from setpoint.providers.parallel import Progress, in_parallel
 from setpoint.providers.state import Observed
 
 Place = tuple[AwsSession, Listed]

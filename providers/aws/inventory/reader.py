@@ -1,8 +1,7 @@
 """A way into AWS through which nothing can be written."""
 
 import asyncio
-import itertools
-from collections.abc import Awaitable, Callable, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import fields
 from functools import partial
 from typing import Any, TypeVar
@@ -20,10 +19,6 @@ from setpoint.providers.errors import Throttled, Transient
 from setpoint.providers.state import Arn, AssumedRole
 
 T = TypeVar("T")
-U = TypeVar("U")
-Progress = Callable[[int, int], None]
-"""Takes how many are done, and of how many."""
-_AT_ONCE = 24
 
 
 class WriteAttempted(Exception):
@@ -105,18 +100,3 @@ class Reader:
         results = None if fresh else self._results.setdefault(session.identity, {})
         parts = {field.name: getattr(session, field.name) for field in fields(session)}
         return _ReadingSession(**parts, results=results)
-
-
-async def in_parallel(
-    work: Callable[[T], Awaitable[U]], items: Iterable[T], progress: Progress = lambda *_: None
-) -> list[U]:
-    """Works on several items at once, and returns the results in the items' order."""
-    slots, listed, done = asyncio.Semaphore(_AT_ONCE), list(items), itertools.count(1)
-
-    async def work_on(item: T) -> U:
-        async with slots:
-            result = await work(item)
-        progress(next(done), len(listed))
-        return result
-
-    return await asyncio.gather(*map(work_on, listed))

@@ -9,9 +9,10 @@ import pytest
 
 from setpoint.providers.aws.client.identity import Identity, Login
 from setpoint.providers.aws.client.session import AwsSession
-from setpoint.providers.aws.inventory.reader import Reader, in_parallel
+from setpoint.providers.aws.inventory.reader import Reader
 from setpoint.providers.aws.registry import PROVIDERS
 from setpoint.providers.errors import Throttled, Transient
+from setpoint.providers.parallel import in_parallel
 from setpoint.providers.state import Route, Target
 
 ACCOUNT, REGION = "123456789012", "us-east-1"
