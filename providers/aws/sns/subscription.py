@@ -83,6 +83,12 @@ class Subscription(AttributedResource, Connects):
                 Stalled.INVALID_SPEC,
                 "A FIFO queue can subscribe only to a FIFO topic. Name a standard queue.",
             )
+        if protocol != "sqs" and topic.endswith(FIFO_SUFFIX):
+            raise Permanent(
+                Stalled.INVALID_SPEC,
+                f"A FIFO topic delivers only to queues, not over {protocol}. "
+                "Subscribe a queue, or name a standard topic.",
+            )
         name = name_of(topic, protocol, endpoint)
         if has_password(endpoint):
             name += f"/{digest(endpoint)}"

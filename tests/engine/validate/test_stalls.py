@@ -109,6 +109,10 @@ ERRORS = {
         TOPIC,
         manifest("Subscription", "s", topicRef=REF, protocol="sqs", endpoint=arn("sqs", "q.fifo")),
     ],
+    "A FIFO topic delivers only to queues": [
+        manifest("Topic", "to", fifo=True),
+        manifest("Subscription", "s", topicRef=REF, protocol="email", endpoint="a@example.com"),
+    ],
     "S3 cannot notify to.fifo": [FIFO_QUEUE, notifying(queueRef=REF)],
     "is only observed": [manifest("Queue", "to", mode="Observe"), notifying(queueRef=REF)],
     "cannot receive: it is encrypted with alias/aws/sns": [
