@@ -13,7 +13,13 @@ from setpoint.controller.kube.cluster import Cluster
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import CRD, NAMESPACE, ObjectKey
 from setpoint.controller.kube.store import Store
-from setpoint.controller.local.dev.backend import CONTAINERS, LABEL, Address, DevCluster, Resource
+from setpoint.controller.local.dev.backend import (
+    CONTAINERS,
+    LABEL,
+    Address,
+    ApiResource,
+    DevCluster,
+)
 from setpoint.controller.offline.manifests.problems import Problem
 from setpoint.controller.offline.manifests.reader import Manifest, Reading
 from setpoint.crds.account import ACCOUNT
@@ -25,6 +31,8 @@ PATIENCE_SECONDS = 30
 
 
 class Wanted(NamedTuple):
+    """An object that the cluster should hold, and the manifest that asks for it."""
+
     body: Json
     manifest: Manifest
     """For a namespace that is only named, the first manifest that names it."""
@@ -48,7 +56,7 @@ class Applier:
         self._namespace = namespace
         self._cluster, self._store, self._note = cluster, store, note
         self._applied: dict[Address, tuple[Json, str]] = {}  # with its UID
-        self._kinds: dict[str, dict[str, Resource]] = {}
+        self._kinds: dict[str, dict[str, ApiResource]] = {}
         self._said: set[str] = set()
         self.places: dict[str, str] = {}
         """The file and line of each object that it has applied."""
@@ -128,7 +136,7 @@ class Applier:
                 named.setdefault(place, Wanted(body, manifest))
         return named | wanted
 
-    async def _served(self, api_version: str) -> dict[str, Resource]:
+    async def _served(self, api_version: str) -> dict[str, ApiResource]:
         if api_version not in self._kinds:
             self._kinds[api_version] = await self._cluster.served(api_version)
         return self._kinds[api_version]

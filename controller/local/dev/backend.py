@@ -26,6 +26,8 @@ Spawn = Callable[[Coroutine[Any, Any, Any]], object]
 
 
 class Place(NamedTuple):
+    """Where a session runs: the local AWS's address, and the defaults that its objects get."""
+
     aws_endpoint: str
     region: str
     cluster_name: str
@@ -34,7 +36,7 @@ class Place(NamedTuple):
 
 
 @frozen
-class Resource:
+class ApiResource:
     """A kind that the cluster serves, and where the API keeps its objects."""
 
     kind: str
@@ -50,7 +52,9 @@ class Resource:
 
 
 class Address(NamedTuple):
-    resource: Resource
+    """An object of any kind, and where the API keeps it."""
+
+    resource: ApiResource
     key: ObjectKey
 
     @property
@@ -61,7 +65,7 @@ class Address(NamedTuple):
 class DevCluster(Cluster, Protocol):
     """The engine's port, and what it takes to apply manifests of any kind."""
 
-    async def served(self, api_version: str) -> dict[str, Resource]:
+    async def served(self, api_version: str) -> dict[str, ApiResource]:
         """The kinds that can be applied in this version of a group."""
 
     async def apply(self, address: Address, body: Json, dry_run: bool) -> Json:
@@ -88,7 +92,7 @@ class Backend(Protocol):
         """Stops the controller, unless an object can still arrive other than from the files."""
 
     async def collect_garbage(self) -> None:
-        """From now on, an object goes when its owner has gone."""
+        """Starts deleting the objects whose owners have gone."""
 
     def explain(self, error: Exception) -> str:
         """The message and the cure for a request to the cluster that failed."""

@@ -16,6 +16,8 @@ from setpoint.crds.kinds import KINDS
 
 
 class Board:
+    """Holds the watched objects, and a row for each that says how far it is."""
+
     def __init__(self, options: Options) -> None:
         self.options, self.cache, self._stale = options, Cache(), False
         self.store = self.cache.store
@@ -51,9 +53,9 @@ class Board:
         self.rows = [
             row for obj, row in rows if row.stuck or not self.is_stand_in(obj.key, obj.raw)
         ]
-        if _standing(self.rows) != _standing(before):
+        if _progress(self.rows) != _progress(before):
             self.changed_at = time.monotonic()
 
 
-def _standing(rows: list[Row]) -> list[object]:
+def _progress(rows: list[Row]) -> list[object]:
     return [(row.title, row.ready or (row.reason, row.progress)) for row in rows]

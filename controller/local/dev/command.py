@@ -32,6 +32,11 @@ def check(program: str) -> None:
     raise CannotRun(NOT_FOUND, f"Cannot run {program}: command not found. {cure}")
 
 
+def shell_status(returncode: int) -> int:
+    """Returns the status that a shell reports, which for a signal is 128 plus its number."""
+    return returncode if returncode >= 0 else 128 - returncode
+
+
 def _foreground_group() -> int | None:
     """The process group that gets the terminal's keys, or None without a terminal."""
     try:
@@ -94,7 +99,7 @@ class Command:
                 self._popen.kill()
             await asyncio.sleep(0.05)
         self._scope.close()
-        return status if status >= 0 else 128 - status
+        return shell_status(status)
 
     def signal(self, number: int) -> None:
         """Passes a signal on. A command may outlive Ctrl-C, as a shell does, but not the others."""

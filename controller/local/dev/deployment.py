@@ -82,7 +82,7 @@ class Deployment:
             return await self.applier.apply(reading, live=live)
 
     async def until_ready(self, *, patient: bool) -> None:
-        """Waits until all are Ready. Unless `patient`, raises NotReady once that is no use."""
+        """Waits until all are Ready. Unless `patient`, raises NotReady once waiting cannot help."""
         board, started = self.board, time.monotonic()
         while True:
             board.refresh()
@@ -90,6 +90,8 @@ class Deployment:
             is_ready = all(row.ready for row in board.rows)
             if is_ready and (quiet > _CATCHING_UP_SECONDS or not board.is_catching_up()):
                 return
-            if not patient and (blamed := readiness.hopeless(board.rows, quiet, self._interval)):
+            if not patient and (
+                blamed := readiness.rows_to_blame(board.rows, quiet, self._interval)
+            ):
                 raise NotReady(blamed, len(board.rows), quiet)
             await asyncio.sleep(_TICK_SECONDS)

@@ -17,9 +17,9 @@ from setpoint.controller.local.dev.backend import (
     SETTLE_SECONDS,
     WORKERS,
     Address,
+    ApiResource,
     DevCluster,
     Place,
-    Resource,
     Spawn,
 )
 from setpoint.crds.base import API_VERSION, GROUP, NAME_LABEL, Json
@@ -30,11 +30,11 @@ from setpoint.providers.aws.registry import PROVIDERS
 # Only the kinds that the controller reads or writes. Any other would be stored to no effect.
 _SERVED = {
     "v1": [
-        Resource(kind, "", f"{kind.lower()}s", kind != NAMESPACE, "/api/v1")
+        ApiResource(kind, "", f"{kind.lower()}s", kind != NAMESPACE, "/api/v1")
         for kind in (NAMESPACE, CONFIG_MAP, "ServiceAccount")
     ],
     API_VERSION: [
-        Resource(kind.name, GROUP, kind.plural, kind.namespaced, f"/apis/{API_VERSION}")
+        ApiResource(kind.name, GROUP, kind.plural, kind.namespaced, f"/apis/{API_VERSION}")
         for kind in KINDS.values()
     ],
 }
@@ -50,7 +50,7 @@ class ApplyingCluster(MemoryCluster):
             ObjectKey(NAMESPACE, "", "default"), {"metadata": {"labels": {NAME_LABEL: "default"}}}
         )
 
-    async def served(self, api_version: str) -> dict[str, Resource]:
+    async def served(self, api_version: str) -> dict[str, ApiResource]:
         return {resource.kind: resource for resource in _SERVED.get(api_version, ())}
 
     async def apply(self, address: Address, body: Json, dry_run: bool) -> Json:

@@ -28,7 +28,7 @@ def run(request: Request, scope: Scope, servers: Servers | None) -> int:
 
 
 def _run(request: Request, scope: Scope, servers: Servers | None, display: Display) -> int:
-    if request.command and (request.no_cluster or not _runs_kubectl(request)):
+    if request.command and (request.no_cluster or not request.runs_kubectl):
         command.check(request.command[0])
     release = Release(request.values, request.release, request.namespace)
     sources = Sources(request.paths, release)
@@ -69,11 +69,6 @@ def _start_servers(scope: Scope, request: Request, display: Display) -> Servers:
     return ClusterServers(scope, request, display.note)
 
 
-def _runs_kubectl(request: Request) -> bool:
-    """Whether the command is kubectl, which a sandbox with a cluster can supply."""
-    return "kubectl" in request.command[:1]
-
-
 def _has_cluster(request: Request, display: Display) -> bool:
     if request.no_cluster:
         return False
@@ -82,7 +77,7 @@ def _has_cluster(request: Request, display: Display) -> bool:
     try:
         obtain_programs(display.note)
     except SandboxError as error:
-        if _runs_kubectl(request):
+        if request.runs_kubectl:
             raise
         for line in str(error).splitlines():
             display.note(line)

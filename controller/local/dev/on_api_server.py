@@ -12,9 +12,9 @@ from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.informer import Collection, Informer
 from setpoint.controller.kube.keys import CRD, NAMESPACE, ObjectKey
 from setpoint.controller.kube.store import Store
-from setpoint.controller.local.dev import lease, resources
+from setpoint.controller.local.dev import api_resources, lease
 from setpoint.controller.local.dev.applier import PATIENCE_SECONDS, is_established, until
-from setpoint.controller.local.dev.backend import Address, DevCluster, Resource, Spawn
+from setpoint.controller.local.dev.backend import Address, ApiResource, DevCluster, Spawn
 from setpoint.controller.local.dev.background import in_thread
 from setpoint.controller.local.dev.cluster_servers import ClusterServers
 from setpoint.controller.local.sandbox.errors import SandboxError
@@ -29,8 +29,8 @@ _CRDS = "apiextensions.k8s.io/v1"
 
 @frozen
 class _Cluster(ApiCluster):
-    async def served(self, api_version: str) -> dict[str, Resource]:
-        return await resources.discover(self.api, api_version)
+    async def served(self, api_version: str) -> dict[str, ApiResource]:
+        return await api_resources.discover(self.api, api_version)
 
     async def apply(self, address: Address, body: Json, dry_run: bool) -> Json:
         query = {"fieldManager": _FIELD_MANAGER, "force": "true", "fieldValidation": "Strict"}
@@ -44,7 +44,7 @@ class _Cluster(ApiCluster):
         )
 
     async def prune(self, address: Address, uid: str) -> None:
-        await resources.delete(self.api, address.path, uid)
+        await api_resources.delete(self.api, address.path, uid)
 
 
 class OnApiServer:
@@ -73,7 +73,7 @@ class OnApiServer:
         await self._servers.start_controller(interval)
 
     async def stop_idle_controller(self) -> None:
-        """It goes on, since the command may apply objects with kubectl or Helm."""
+        """Does nothing, since the command may still apply objects with kubectl or Helm."""
 
     async def collect_garbage(self) -> None:
         await self._servers.collect_garbage()
@@ -82,7 +82,7 @@ class OnApiServer:
         return explain(error, self._api) if isinstance(error, KubeError) else str(error)
 
     async def _install_crds(self, cluster: _Cluster) -> None:
-        resource = Resource(CRD, "", "customresourcedefinitions", False, f"/apis/{_CRDS}")
+        resource = ApiResource(CRD, "", "customresourcedefinitions", False, f"/apis/{_CRDS}")
 
         async def install(text: str) -> None:
             body = yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))

@@ -71,7 +71,7 @@ class Publisher:
         )
 
     def _outside(self, objects: list[Object]) -> list[Json]:
-        """The stand-ins in AWS, which go by their names there unless an object has that name."""
+        """Describes the stand-ins in AWS by their names there, unless an object has that name."""
         taken = {(obj.key.kind, obj.key.name) for obj in objects}
         described = self._deployment.supplier.resources.described()
         return [outside for outside in described if (outside["kind"], outside["name"]) not in taken]
@@ -85,7 +85,10 @@ class Publisher:
         return described
 
     def _pod_variables(self, access: Object) -> dict[str, str]:
-        """An edit counts once the status has seen it, which says if an entry kept its right."""
+        """Returns the variables of an Access's pods, as of the last edit that its status has seen.
+
+        Only the status says whether an entry has kept its right.
+        """
         board, known = self._board, self._variables_by_uid
         if access.seen or access.uid not in known:
             earlier = known.get(access.uid, {})

@@ -48,7 +48,7 @@ def _targets(obj: Object) -> list[ObjectKey]:
     return targets
 
 
-def _lost(rows: Sequence[Row]) -> set[str]:
+def _stuck_or_waiting(rows: Sequence[Row]) -> set[str]:
     """Returns the titles of the stuck objects, and of those that wait for them."""
     lost = {row.title for row in rows if row.stuck}
     while more := {row.title for row in rows if lost.intersection(row.waits_for)} - lost:
@@ -56,11 +56,11 @@ def _lost(rows: Sequence[Row]) -> set[str]:
     return lost
 
 
-def hopeless(rows: Sequence[Row], quiet_seconds: float, interval: float) -> list[Row]:
-    """The objects to blame, causes first, once it is no use waiting for all to be Ready."""
+def rows_to_blame(rows: Sequence[Row], quiet_seconds: float, interval: float) -> list[Row]:
+    """Returns the unready rows, causes first, once waiting cannot help. Until then, none."""
     unready = sorted((row for row in rows if not row.ready), key=lambda row: not row.stuck)
     limit: float = _NONE_STUCK_SECONDS
-    if lost := _lost(unready):
+    if lost := _stuck_or_waiting(unready):
         limit = _ALL_WAIT_SECONDS if len(lost) == len(unready) else _ONE_STUCK_SECONDS
     if any(row.reason == Stalled.NOT_FOUND for row in unready):
         limit += interval  # Another object may have made the resource since it last looked.

@@ -26,3 +26,8 @@ class Request:
     def open_ended(self) -> bool:
         """Whether it runs until it is told to stop."""
         return not (self.once or self.command)
+
+    @property
+    def runs_kubectl(self) -> bool:
+        """Whether the command is kubectl, which a sandbox with a cluster can supply."""
+        return "kubectl" in self.command[:1]

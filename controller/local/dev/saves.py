@@ -8,7 +8,7 @@ from setpoint.controller.local.dev.display import Display
 from setpoint.controller.local.dev.sources import Sources, has_errors, truncated
 from setpoint.controller.offline.manifests.reader import Reading
 
-_SECOND_THOUGHT_SECONDS = 1
+_BEFORE_DELETING_SECONDS = 1
 
 
 async def apply_saves(
@@ -26,7 +26,7 @@ async def apply_saves(
         problems += truncated(good)
         if not has_errors(problems) and applier.would_delete(reading):
             # An object on its way from one file to another must not be deleted in between.
-            await asyncio.sleep(_SECOND_THOUGHT_SECONDS)
+            await asyncio.sleep(_BEFORE_DELETING_SECONDS)
             if await sources.changed():
                 continue
         display.problems(problems)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 
+from setpoint.controller.local.dev.command import shell_status
 from setpoint.controller.local.sandbox.errors import SandboxError
 from setpoint.controller.local.sandbox.processes import Scope
 
@@ -17,6 +18,6 @@ async def run(line: str, environment: Mapping[str, str], show: Callable[[str], N
             show(f"seed: {output}")
     if status := process.popen.returncode:
         raise SandboxError(
-            f"The seed `{line}` exited with status {status if status > 0 else 128 - status}, "
+            f"The seed `{line}` exited with status {shell_status(status)}, "
             "so the sandbox was shut down. Correct it, and run it again."
         )

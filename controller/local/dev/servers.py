@@ -9,11 +9,12 @@ import socket
 from errno import EADDRINUSE
 from ipaddress import ip_address
 
-from setpoint.controller.local.dev import environment
 from setpoint.controller.local.dev.request import Request
 from setpoint.controller.local.sandbox.errors import SandboxError
 from setpoint.controller.local.sandbox.local_aws import CONTROLLER_KEY, LocalAWS, proxy_exemption
 from setpoint.controller.local.sandbox.processes import Scope
+
+_LEADING_TO_A_CLUSTER = {"SETPOINT_KUBECONFIG", "SETPOINT_CONTEXT"}
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -43,7 +44,8 @@ class Servers:
         os.environ.update(proxy_exemption(self.aws.host))  # for this process's own calls
         self.inherited = dict(os.environ)
         """The user's environment."""
-        self.conflicts = environment.conflicts(self.aws)
+        self.conflicts = [*self.aws.conflicts, *(_LEADING_TO_A_CLUSTER & os.environ.keys())]
+        """The user's variables that would lead a client somewhere else."""
 
     async def supply_kubectl(self) -> None:
         """Does nothing, since kubectl is of no use without a cluster."""
@@ -62,10 +64,20 @@ class Servers:
 
     @property
     def variables(self) -> dict[str, str]:
-        return environment.variables(self.aws, self._request.cluster_name, self._request.region)
+        """The variables that lead a command to the sandbox, and away from everything real."""
+        return self._variables_without_cluster()
 
     @property
     def controller_variables(self) -> dict[str, str]:
         """The controller's variables, which lead to the local AWS and to no cluster."""
-        found = environment.variables(self.aws, self._request.cluster_name, self._request.region)
-        return found | {"AWS_ACCESS_KEY_ID": CONTROLLER_KEY}
+        return self._variables_without_cluster() | {"AWS_ACCESS_KEY_ID": CONTROLLER_KEY}
+
+    def _variables_without_cluster(self) -> dict[str, str]:
+        region = self._request.region
+        return self.aws.variables | {
+            "AWS_REGION": region,
+            "AWS_DEFAULT_REGION": region,
+            "KUBECONFIG": os.devnull,  # Without it, kubectl would reach the user's own cluster.
+            "SETPOINT_CLUSTER_NAME": self._request.cluster_name,
+            "SETPOINT_REGION": region,
+        }

@@ -49,7 +49,7 @@ class Session:
         self._command: Command | None = None
 
     def _choose_backend(self, place: Place) -> Backend:
-        """Each is slow to import, so only the one in use is loaded."""
+        """Imports and returns the backend in use. Both are slow to import."""
         if not self._request.no_cluster:
             from setpoint.controller.local.dev.cluster_servers import ClusterServers
             from setpoint.controller.local.dev.on_api_server import OnApiServer
@@ -99,7 +99,7 @@ class Session:
             self._end(0 if self._request.open_ended else 128 + number)
 
     def _spawn(self, work: Coroutine[Any, Any, Any]) -> None:
-        """A task that fails ends the session."""
+        """Runs a task until the session ends. If it fails, that ends the session."""
 
         def finished(task: asyncio.Task[Any]) -> None:
             if not task.cancelled() and (error := task.exception()) and not self._ended.done():
@@ -122,7 +122,7 @@ class Session:
         request, display = self._request, self._display
         await self._start(reading, stack)
         if request.open_ended:
-            self._introduce()
+            self._print_instructions()
             self._follow_changes(reading)
         await self._until_ready()
         if request.once:
@@ -147,7 +147,7 @@ class Session:
             raise
         display.places = self._deployment.applier.places
         display.activity("")
-        if request.open_ended or "kubectl" in request.command[:1]:
+        if request.open_ended or request.runs_kubectl:
             await servers.supply_kubectl()
         self._spawn(self._publisher.follow())
         self._spawn(self._denials.follow())
@@ -184,13 +184,13 @@ class Session:
         return status
 
     def _environment(self, access: str | None) -> dict[str, str]:
-        """The user's environment, led to the sandbox. With `access`, only that pod's outputs."""
+        """Returns the environment for a command or the seed. With `access`, it is that pod's."""
         servers, declared = self._servers, self._publisher.declaration
         unset = {*servers.conflicts, *declared.ambiguous_variables, *declared.other_variables}
         inherited = {name: value for name, value in servers.inherited.items() if name not in unset}
         return inherited | servers.variables | declared.variables(access)
 
-    def _introduce(self) -> None:
+    def _print_instructions(self) -> None:
         servers, display = self._servers, self._display
         clients = "aws" if self._request.no_cluster else "kubectl and aws"
         display.say(f"To point {clients} at the sandbox, paste this into another shell:")

@@ -75,7 +75,7 @@ def truncated(before: Reading) -> Iterator[Problem]:
 
 
 def _unusable(other: Manifest) -> Iterator[Problem]:
-    """Reports labels that the sandbox's own cannot be added to. The cluster checks the rest."""
+    """Reports labels that are no mapping, since the sandbox must add its own to them."""
     metadata = other.body.get("metadata")
     if isinstance(metadata, dict) and not isinstance(metadata.get("labels") or {}, dict):
         yield other.problem(("metadata", "labels"), "Write a mapping, such as {app: shop}.")

@@ -12,10 +12,10 @@ from setpoint.crds.base import Json
 def outputs(
     objects: Iterable[Object], is_stand_in: Callable[[ObjectKey, Json], bool] = lambda *_: False
 ) -> tuple[dict[str, str], dict[str, list[ObjectKey]]]:
-    """The variables, and those left out because several objects claim them.
+    """Returns the variables, and those left out because several objects claim them.
 
-    A stand-in gets only those with its namespace, so that it takes none from a declared object.
-    The target of an Access also gets those of the entry's `as`.
+    A stand-in gets only those with its namespace, so that it takes none from a declared object. The
+    target of an Access also gets those of the entry's `as`.
     """
     claims: dict[str, dict[ObjectKey, str]] = {}
     objects = list(objects)
@@ -38,7 +38,7 @@ def outputs(
 
 
 def explain(clashes: Mapping[str, list[ObjectKey]]) -> Iterable[str]:
-    """One sentence for each set of objects that clash, not one for each of their fields."""
+    """Yields a sentence for each set of objects that clash, not one for each of their fields."""
     for keys in dict.fromkeys(map(tuple, clashes.values())):
         kind = keys[0].kind.upper()
         longer = [f"{stem_of(key.namespace, key.name)}_{kind}_" for key in keys]

@@ -25,7 +25,7 @@ class StandIns:
         unconfigured: Any = dict.fromkeys(("profile", "config_file"), (None, None, None, None))
         return botocore.session.Session(session_vars=unconfigured)
 
-    def policy(self, arn: str, document: Json) -> bool:
+    def create_policy(self, arn: str, document: Json) -> bool:
         """Makes the policy unless it exists, and says whether it did."""
         parts = Arn.parse(arn)
         if parts.account_id == "aws":  # The local AWS has those that AWS publishes.
@@ -39,7 +39,7 @@ class StandIns:
 
     def replace_policy(self, arn: str, document: Json) -> None:
         """Makes the document the policy's default version, or makes the policy if it is missing."""
-        if (owner := Arn.parse(arn).account_id) == "aws" or self.policy(arn, document):
+        if (owner := Arn.parse(arn).account_id) == "aws" or self.create_policy(arn, document):
             return
         iam = self._client("iam", "us-east-1", owner)
         for version in iam.list_policy_versions(PolicyArn=arn)["Versions"]:  # IAM keeps only five.
@@ -49,7 +49,7 @@ class StandIns:
             PolicyArn=arn, PolicyDocument=json.dumps(document), SetAsDefault=True
         )
 
-    def cluster(self, name: str, region: str, account_id: str) -> None:
+    def create_cluster(self, name: str, region: str, account_id: str) -> None:
         role = f"arn:aws:iam::{account_id}:role/cluster"
         with suppress(ClientError):  # It exists, or else the Access will say what is wrong with it.
             eks = self._client("eks", region, account_id)

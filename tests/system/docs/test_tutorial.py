@@ -65,7 +65,7 @@ def test_into_a_cluster(tmp_path):
         clone.add_to_path(binaries.pinned(tool))
 
     with ControlPlane() as control_plane, LocalAWS() as local:
-        StandIns(local.endpoint).cluster(values["CLUSTER"], REGION, ACCOUNT_ID)
+        StandIns(local.endpoint).create_cluster(values["CLUSTER"], REGION, ACCOUNT_ID)
         aws = AWS(local)
         world = World(Kube(control_plane), aws)
         clone.env |= local.variables | values | {"KUBECONFIG": str(control_plane.kubeconfig)}

@@ -10,7 +10,7 @@ from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.controller.local.dev import variables
 from setpoint.controller.local.dev.display import Display
-from setpoint.controller.local.dev.readiness import hopeless
+from setpoint.controller.local.dev.readiness import rows_to_blame
 from setpoint.controller.local.dev.row import Row, Step
 from setpoint.crds.release import RELEASE
 from tests import ROOT
@@ -54,8 +54,8 @@ def waiting_for(name):
 )
 def test_the_wait_is_short_only_when_nothing_can_change(rows, seconds):
     everything = [row("Converged", ready=True), *rows]
-    assert hopeless(everything, seconds - 0.1, interval=5) == []
-    assert hopeless(everything, seconds, interval=5) == rows[::-1]
+    assert rows_to_blame(everything, seconds - 0.1, interval=5) == []
+    assert rows_to_blame(everything, seconds, interval=5) == rows[::-1]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "ascii"])

@@ -51,7 +51,7 @@ class StandInObjects:
         return not found
 
     async def _update(self, key: ObjectKey, spec: Json) -> bool:
-        """False if the change is one that an edit cannot make, as to `fifo`."""
+        """Patches the stand-in. Returns False if an edit cannot make the change, as to `fifo`."""
         try:
             patch = {"spec": dict.fromkeys(self._written[key][0]) | spec}
             self._written[key] = spec, _version(await self._cluster.patch(key, patch))
@@ -62,7 +62,7 @@ class StandInObjects:
         return True
 
     async def withdraw(self, key: ObjectKey) -> None:
-        """Makes way for the files' own object, since an edit could not set immutable fields."""
+        """Deletes the stand-in for an object in the files, since some fields cannot be edited."""
         found = await self._cluster.get(key) if key in self._written else None
         if found and self.is_ours(key, found):
             await self._cluster.delete(key)

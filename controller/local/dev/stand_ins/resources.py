@@ -22,7 +22,7 @@ from setpoint.providers.state import Target
 
 
 class StandInResources:
-    """Each is made once, so that one which the user deletes stays away."""
+    """Makes each outside resource once, so that one which the user deletes stays away."""
 
     def __init__(self, place: Place, note: Callable[[str], None]) -> None:
         self._place, self._note = place, note

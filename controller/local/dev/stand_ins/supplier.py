@@ -23,7 +23,7 @@ _POLL_SECONDS = 0.5
 
 
 class Supplier:
-    """`store` holds the cluster's objects.
+    """Works out which stand-ins are missing from the files and from `store`, and makes them.
 
     With `expects_arrivals`, kubectl or Helm may bring more at any time. The default Account and
     what an Access needs are then there in advance, so that such an object is never Stalled first.
@@ -48,12 +48,12 @@ class Supplier:
         """Hold it from `supply` until the files are applied."""
 
     async def supply(self, files: Mapping[ObjectKey, Json]) -> None:
-        """`files` has the manifests of Setpoint's kinds, and the Namespaces."""
+        """Makes the stand-ins for `files`, the manifests of Setpoint's kinds and of Namespaces."""
         self._files = files
         for key in files:
             await self.objects.withdraw(key)
-        self._supplied_for = self._arrivals()
-        bodies = self._others() | dict(files)
+        self._supplied_for = self._arrival_versions()
+        bodies = self._outside_the_files() | dict(files)
         stand_ins = missing_objects(bodies)
         if self._expects_arrivals and _DEFAULT_ACCOUNT not in {
             *bodies,
@@ -79,17 +79,17 @@ class Supplier:
 
         The pause lets a release's own objects arrive before any gets a stand-in in its way.
         """
-        before = self._arrivals()
+        before = self._arrival_versions()
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             async with self.lock:
-                now = self._arrivals()
+                now = self._arrival_versions()
                 if now == before != self._supplied_for:
                     await self.supply(self._files)
                 await self.resources.make_waiting()
             before = now
 
-    def _others(self) -> dict[ObjectKey, Json]:
+    def _outside_the_files(self) -> dict[ObjectKey, Json]:
         """The cluster's objects that are neither in the files nor stand-ins."""
         named = {ObjectKey(NAMESPACE, "", key.namespace) for key in self._files}
         return {
@@ -99,10 +99,10 @@ class Supplier:
             if (obj := self._store.get(key)) and not self.objects.is_ours(key, obj)
         }
 
-    def _arrivals(self) -> object:
+    def _arrival_versions(self) -> object:
         return {
             key: (obj["metadata"]["uid"], obj["metadata"].get("generation"))
-            for key, obj in self._others().items()
+            for key, obj in self._outside_the_files().items()
             if key.kind in KINDS
         }
 

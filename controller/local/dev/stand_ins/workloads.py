@@ -15,7 +15,7 @@ from setpoint.providers.aws.rights import PolicyScope
 # The real policy is unknown here. This one allows only a call that anyone may make.
 _GRANTS_NOTHING = {
     "Version": "2012-10-17",
-    "Statement": [{"Effect": "Allow", "Action": "sts:GetCallerIdentity", "Resource": "*"}],
+    "Statement": [{"Effect": "Allow", "Action": "sts:GetCallerIdentity", "ApiResource": "*"}],
 }
 
 
@@ -26,7 +26,7 @@ class Workloads:
         self._grantable: dict[str, list[Json]] = {}
 
     def supply(self, accounts: Iterable[Json], accesses: Iterable[Json]) -> None:
-        """Takes the objects' specs. It blocks while it calls the local AWS."""
+        """Makes what these specs of Accounts and Accesses expect. It blocks while it calls AWS."""
         boundaries: dict[str, list[Json]] = defaultdict(list)
         for account in accounts:
             if identity := account.get("workloadIdentity"):
@@ -34,23 +34,23 @@ class Workloads:
                 if pods := identity.get("podIdentity"):
                     region = pods.get("region") or account.get("region") or self._place.region
                     owner = account_id_in(account) or ACCOUNT_ID
-                    self._in_aws.cluster(pods["clusterName"], region, owner)
+                    self._in_aws.create_cluster(pods["clusterName"], region, owner)
         for arn, grantable in boundaries.items():
             try:
                 self._supply_boundary(arn, grantable)
             except ClientError as error:
                 self._note(f"IAM refuses {arn} as the boundary for this `grantable`: {error}")
         for arn in sorted({arn for access in accesses for arn in access.get("policyARNs", ())}):
-            if self._in_aws.policy(arn, _GRANTS_NOTHING):
+            if self._in_aws.create_policy(arn, _GRANTS_NOTHING):
                 self._note(f"{arn} is made elsewhere. Here it exists, and allows nothing.")
 
     def _supply_boundary(self, arn: str, grantable: list[Json]) -> None:
-        """It is written again only when `grantable` changes, so a seed may store the real one."""
+        """Writes the boundary, and again only if `grantable` changes, so a seed may replace it."""
         if self._grantable.get(arn) == grantable:
             return
         document, is_new = boundary_policy(PolicyScope(), grantable), arn not in self._grantable
         self._grantable[arn] = grantable
         if not is_new:
             self._in_aws.replace_policy(arn, document)
-        elif self._in_aws.policy(arn, document) and arn != BOUNDARY_ARN:
+        elif self._in_aws.create_policy(arn, document) and arn != BOUNDARY_ARN:
             self._note(f"Here, {arn} is what `setpoint iam-policy --workload-boundary` prints.")

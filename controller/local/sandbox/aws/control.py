@@ -1,16 +1,12 @@
-"""The `/_sandbox/` routes: what a test can do here that no AWS call can."""
+"""The `/_sandbox/` routes by which a test does what no AWS call can. `service` serves them."""
 
 from collections.abc import Callable
 from typing import Any
 
-import orjson
-
 from setpoint.controller.local.sandbox.aws import backend, keyring
-from setpoint.controller.local.sandbox.aws.call import Reply
 from setpoint.controller.local.sandbox.aws.rules import tags
 from setpoint.controller.local.sandbox.aws.rules.s3 import object_encryption, object_lock
 from setpoint.controller.local.sandbox.aws.rules.sns import subscriptions
-from setpoint.controller.local.sandbox.aws.service import routes
 from setpoint.controller.local.sandbox.aws.settings import DEFAULTS, State
 from setpoint.controller.local.sandbox.aws.stores.objects import Version
 
@@ -119,18 +115,3 @@ ROUTES: dict[tuple[str, str], Callable[[State, Json], Json]] = {
 }
 FOR_TESTS = {name for _, name in ROUTES} - {"ready", "outside-keys"}
 """The routes whose effects a restore undoes."""
-
-
-def answer(state: State, method: str, path: str, body: bytes) -> Reply:
-    try:
-        action = ROUTES.get((method, path.removeprefix(PREFIX)))
-        if action is None:
-            known = ", ".join(f"{verb} {PREFIX}{name}" for verb, name in (*routes.ROUTES, *ROUTES))
-            raise LookupError(f"no such route; use one of {known}")
-        request = orjson.loads(body or b"{}")
-        if not isinstance(request, dict):
-            raise ValueError("the body must be a JSON object")
-        status, content = 200, action(state, request)
-    except (LookupError, ValueError) as error:
-        status, content = 404 if isinstance(error, LookupError) else 400, {"error": str(error)}
-    return Reply(status, orjson.dumps(content), {"Content-Type": "application/json"})

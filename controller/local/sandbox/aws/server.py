@@ -21,7 +21,7 @@ async def _answer(call: Call, plain: bool) -> Reply:
 
 
 def _headers(request: web.BaseRequest) -> dict[str, str]:
-    """With names in lower case, and the values of a repeated header joined by commas."""
+    """Returns the headers with names in lower case, and repeated values joined by commas."""
     headers: dict[str, str] = {}
     for name, value in request.headers.items():
         name = name.lower()
@@ -30,7 +30,7 @@ def _headers(request: web.BaseRequest) -> dict[str, str]:
 
 
 def _warm_up(state: State) -> None:
-    """moto loads a service on its first call. These reads do that while the controller starts."""
+    """Loads the common services while the controller starts, or moto would on their first call."""
     form = {"content-type": "application/x-www-form-urlencoded"}
     json = {"content-type": "application/x-amz-json-1.0"}
     for service, method, headers, body in (
@@ -58,14 +58,9 @@ async def serve(listener: socket.socket, *, plain: bool, under_dev: bool) -> Non
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         body = await request.content.read()
         if request.raw_path.startswith(control.PREFIX):
-            name = request.path.removeprefix(control.PREFIX)
-            if (request.method, name) in routes.ROUTES:
-                return await service.answer_route(name, request, body)
-            service.baseline.disturbed |= name in control.FOR_TESTS
-            reply = control.answer(state, request.method, request.path, body)
-        else:
-            call = route(state, request.method, request.raw_path, headers, body)
-            reply = await service.serve(call, partial(_answer, plain=plain))
+            return await service.answer_route(request, body)
+        call = route(state, request.method, request.raw_path, headers, body)
+        reply = await service.serve(call, partial(_answer, plain=plain))
         return web.Response(status=reply.status, body=reply.body, headers=reply.headers)
 
     stopped = asyncio.Event()

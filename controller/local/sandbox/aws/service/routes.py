@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 from aiohttp import web
 
-from setpoint.controller.local.sandbox.aws import pipeline
+from setpoint.controller.local.sandbox.aws import control, pipeline
 from setpoint.controller.local.sandbox.aws.backend import snapshot
 from setpoint.controller.local.sandbox.aws.call import Call, Refusal, Reply
 from setpoint.controller.local.sandbox.aws.routing import route
@@ -32,7 +32,7 @@ class Service:
     """
 
     def __init__(self, state: State, answer: Callable[[Call], Reply], under_dev: bool) -> None:
-        self.baseline = Baseline(state, answer)
+        self._state, self._baseline = state, Baseline(state, answer)
         self._callers = Callers()
         self._under_dev, self._declaration = under_dev, Declaration()
         self._turn = asyncio.Lock()
@@ -43,10 +43,10 @@ class Service:
         """Answers an AWS call with its caller's rights. `answer` may wait, as a long poll does."""
         if self._callers.is_controller(call):
             async with self._turn:  # It neither sees nor repairs what a test does.
-                reply = self.baseline.answer_controller(call)
+                reply = self._baseline.answer_controller(call)
             self._callers.note_controller_reply(call, reply)
             return reply
-        self.baseline.disturbed = True
+        self._baseline.disturbed = True
         try:
             role_arn = self._callers.role_of(call, self._declaration)
             if self._under_dev:
@@ -60,14 +60,10 @@ class Service:
             self._denials += call.denials
             self._denial_count += len(call.denials)
 
-    async def answer_route(
-        self, name: str, request: web.BaseRequest, body: bytes
-    ) -> web.StreamResponse:
+    async def answer_route(self, request: web.BaseRequest, body: bytes) -> web.StreamResponse:
+        """Answers a request under `/_sandbox/`, by the routes here or by those of `control`."""
         try:
-            given = orjson.loads(body or b"{}")
-            if not isinstance(given, dict):
-                raise ValueError("the body must be a JSON object")
-            result = await ROUTES[request.method, name](self, request, dict(request.query) | given)
+            result = await self._run_route(request, body)
             return result if isinstance(result, web.StreamResponse) else _json(200, result)
         except _Unavailable:
             waiting = {"waitingFor": self._declaration.waiting_for}
@@ -76,6 +72,19 @@ class Service:
             return _json(404, {"error": str(error)})
         except ValueError as error:
             return _json(400, {"error": str(error)})
+
+    async def _run_route(self, request: web.BaseRequest, body: bytes) -> Json | web.StreamResponse:
+        name, every = request.path.removeprefix(control.PREFIX), (*ROUTES, *control.ROUTES)
+        if (request.method, name) not in every:
+            known = ", ".join(f"{method} {control.PREFIX}{path}" for method, path in every)
+            raise LookupError(f"no such route; use one of {known}")
+        given = orjson.loads(body or b"{}")
+        if not isinstance(given, dict):
+            raise ValueError("the body must be a JSON object")
+        if own := ROUTES.get((request.method, name)):
+            return await own(self, request, dict(request.query) | given)
+        self._baseline.disturbed |= name in control.FOR_TESTS
+        return control.ROUTES[request.method, name](self._state, given)
 
     def _serving(self) -> Declaration:
         if not self._under_dev:
@@ -119,7 +128,7 @@ class Service:
     async def snapshot(self, _: web.BaseRequest, __: Json) -> Json:
         """Empties every queue and bucket, and remembers all services' resources and settings."""
         snapshot.drop_contents()
-        self.baseline.take()
+        self._baseline.take()
         return {}
 
     async def restore(self, _: web.BaseRequest, __: Json) -> Json:
@@ -130,7 +139,7 @@ class Service:
         """
         if self._under_dev:
             self._serving()
-        self.baseline.restore()
+        self._baseline.restore()
         return {}
 
     async def turn(self, request: web.BaseRequest, _: Json) -> web.StreamResponse:
@@ -143,8 +152,8 @@ class Service:
         response = web.StreamResponse(headers={"Content-Type": "application/json"})
         async with self._turn:
             try:
-                if self.baseline.disturbed:
-                    self.baseline.restore()
+                if self._baseline.disturbed:
+                    self._baseline.restore()
                 await response.prepare(request)
                 unset = self._declaration.ambiguous_variables
                 line = orjson.dumps({"denials": self._denial_count, "unset": unset})
@@ -152,7 +161,7 @@ class Service:
                 await asyncio.Event().wait()  # The server cancels this when the client hangs up.
             finally:
                 self._callers.acting_as = None
-                self.baseline.restore()
+                self._baseline.restore()
         return response
 
     async def act_as(self, _: web.BaseRequest, given: Json) -> Json:
@@ -170,10 +179,10 @@ class Service:
         before, self._declaration = self._declaration.phase, Declaration(**given)
         now = self._declaration.phase
         # Setting up leaves S3's test events. If an application came early, its data stays.
-        if before == "starting" != now and not self.baseline.disturbed:
+        if before == "starting" != now and not self._baseline.disturbed:
             snapshot.drop_contents()
         if before != now == "serving":
-            self.baseline.take()
+            self._baseline.take()
         return {}
 
 

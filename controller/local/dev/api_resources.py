@@ -4,15 +4,15 @@ from urllib.parse import quote
 
 from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.errors import KubeError
-from setpoint.controller.local.dev.backend import Resource
+from setpoint.controller.local.dev.backend import ApiResource
 
 
-async def discover(api: KubeApi, api_version: str) -> dict[str, Resource]:
+async def discover(api: KubeApi, api_version: str) -> dict[str, ApiResource]:
     """The kinds that can be applied in this version of a group."""
     root = "/api/v1" if api_version == "v1" else f"/apis/{quote(api_version)}"
     group = api_version.rpartition("/")[0]
     return {
-        found["kind"]: Resource(found["kind"], group, found["name"], found["namespaced"], root)
+        found["kind"]: ApiResource(found["kind"], group, found["name"], found["namespaced"], root)
         for found in (await api.get(root) or {}).get("resources", ())
         if "/" not in found["name"] and {"patch", "list", "delete"} <= set(found["verbs"])
     }
