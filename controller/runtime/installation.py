@@ -36,7 +36,14 @@ class WatchScope:
         return {_CLUSTER: self.cluster_name, _NAMESPACES: namespaces, _SELECTOR: selector}
 
     @classmethod
-    def of_lease(cls, lease: Json) -> "WatchScope":
-        said = lease["metadata"].get("annotations", {})
-        namespaces = tuple(filter(None, said.get(_NAMESPACES, "").split(",")))
-        return cls(said.get(_CLUSTER, ""), namespaces, Selector.parse(said.get(_SELECTOR, "")))
+    def annotated_on(cls, obj: Json) -> "WatchScope":
+        """Reads it from a Lease or a Deployment. Raises ValueError if the selector is not valid."""
+        said = obj["metadata"].get("annotations", {})
+        selector = Selector.parse(said.get(_SELECTOR, ""))
+        return cls(said.get(_CLUSTER, ""), namespaces_annotated_on(obj), selector)
+
+
+def namespaces_annotated_on(obj: Json) -> tuple[str, ...]:
+    """Returns the namespaces that a Lease or a Deployment says are watched. Empty means all."""
+    listed = obj["metadata"].get("annotations", {}).get(_NAMESPACES, "")
+    return tuple(filter(None, listed.split(",")))

@@ -95,7 +95,12 @@ def _leader(record: Json, earlier: Json | None) -> Leader:
     live = bool(holder) and (fresh or earlier not in (None, spec))
     release = record["metadata"].get("annotations", {}).get(RELEASE_ANNOTATION, UNMARKED)
     return Leader(
-        ObjectKey.of(LEASE, record), holder, WatchScope.of_lease(record), renewed_at, live, release
+        ObjectKey.of(LEASE, record),
+        holder,
+        WatchScope.annotated_on(record),
+        renewed_at,
+        live,
+        release,
     )
 
 

@@ -19,7 +19,7 @@ from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import NAMESPACE, ObjectKey
 from setpoint.controller.kube.selectors import Selector
-from setpoint.controller.runtime.installation import WatchScope
+from setpoint.controller.runtime.installation import WatchScope, namespaces_annotated_on
 from setpoint.crds.account import ACCOUNT, DEFAULT_ACCOUNT, starter_account
 from setpoint.crds.base import Json
 from setpoint.providers.aws.client.errors import BAD_CREDENTIALS
@@ -154,7 +154,12 @@ class Doctor:
         found = []
         for deployment in self._deployments:
             who = ServiceAccount.of(deployment)
-            scope = WatchScope.of_lease(deployment)
+            try:
+                scope = WatchScope.annotated_on(deployment)
+            except ValueError as error:
+                text = f"{ObjectKey.of('Deployment', deployment)} cannot start: {error}."
+                found.append(failure(text, "Correct the chart's `selector`."))
+                continue
             cure = "Upgrade the chart with rbac.create=true, or grant the rules of its roles."
             if lacking := await self._lacking(scope, who.namespace, who):
                 found.append(failure(f"The {who} may not {lacking}.", cure))
@@ -213,10 +218,7 @@ class Doctor:
                 found += await workloads.check_boundary(account, self._cloud)
         uses_irsa = bool(workloads.offering(accounts, "workloadIdentity.irsa"))
         for deployment in self._deployments if accounts else ():
-            who, namespaces = (
-                ServiceAccount.of(deployment),
-                WatchScope.of_lease(deployment).namespaces,
-            )
+            who, namespaces = ServiceAccount.of(deployment), namespaces_annotated_on(deployment)
             rights = workloads.annotation_rights(namespaces)
             if uses_irsa and (lacking := await permissions.missing(self.api, rights, who)):
                 text = f"An Account uses IRSA, but the {who} may not {some(lacking)}."

@@ -80,6 +80,13 @@ def test_an_installation_from_healthy_to_broken(bare_world, setpoint, team_token
         assert re.search(r"last renewed \d+d ago", bad(setpoint(*here, status=1))["FAIL Leader"])
 
 
+def test_a_selector_that_keeps_the_pods_from_starting_is_named(bare_world, setpoint):
+    home = bare_world.add_namespace("home")
+    with applied(bare_world.kube, render(home, region=REGION, selector="shard: a")):
+        found = bad(setpoint("doctor", "-n", bare_world.namespace, status=1))
+    assert "'shard: a' is no label selector" in found["FAIL RBAC"]
+
+
 def test_objects_that_no_controller_or_two_work_on(new_world, setpoint):
     world = new_world(start=False, leader_elect=True, selector="shard=a")
     world.controller.start(leader_namespace=world.namespace)
