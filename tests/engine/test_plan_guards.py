@@ -253,3 +253,20 @@ async def test_a_removal_under_a_wrong_cluster_name_is_an_error(memory_sim, tmp_
     )
     [entry], _ = await entries_for(new, old, None, memory_sim.options, memory_sim.cloud.overlay)
     assert "Check --cluster-name" in str(entry.problems[0])
+
+
+@pytest.mark.parametrize(
+    "spec", [{}, {"namespaceSelector": "all"}, {"namespaceSelector": {}, "defaults": "none"}]
+)
+async def test_a_change_may_remove_an_account_that_was_never_valid(memory_sim, tmp_path, spec):
+    def files(*manifests):
+        return files_of(read([write(tmp_path / "all.yaml", manifests)]), "shop")
+
+    users = (
+        manifest("Topic", "news"),
+        manifest("Subscription", "mail", topicRef={"name": "news"}, queueRef={"name": "inbox"}),
+    )
+    old, new = files(account() | {"spec": spec}, *users), files(*users)
+    entries, _ = await entries_for(new, old, None, memory_sim.options, memory_sim.cloud.overlay)
+    problems = [str(problem) for entry in entries for problem in entry.problems]
+    assert problems and all("Account default does not exist" in problem for problem in problems)

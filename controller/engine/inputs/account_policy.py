@@ -114,8 +114,9 @@ def _parse(name: str, spec: Json) -> Json:
 @lru_cache(maxsize=16)
 def _valid_spec(account: Object) -> Json:
     """Returns an Account's spec, checked but for its defaults. Every pass asks for it."""
-    spec = _parse(account.key.name, {k: v for k, v in account.spec.items() if k != _DEFAULTS})
-    return spec | {k: v for k, v in account.spec.items() if k == _DEFAULTS and v}
+    spec = dict(account.spec)
+    defaults = spec.pop(_DEFAULTS) if isinstance(spec.get(_DEFAULTS), dict) else None
+    return _parse(account.key.name, spec) | ({_DEFAULTS: defaults} if defaults else {})
 
 
 def admits(account: Object, labels: Json) -> bool:
@@ -134,13 +135,18 @@ def _longer(namespace: str, account: Object, cache: Cache) -> Iterator[str]:
 def users_of(account: Object, cache: Cache) -> list[ObjectKey]:
     """Returns the objects that keep an Account from being deleted.
 
-    One that the Account does not admit counts only if it has a resource there.
+    One that the Account does not admit counts only if it has a resource there. An Account that is
+    not valid admits none.
     """
+    try:
+        is_valid = bool(_valid_spec(account))
+    except NotYet:
+        is_valid = False
 
     def uses(obj: Object) -> bool:
         if obj.ownership.claimed and obj.ownership.account == account.key.name:
             return True
-        return admits(account, cache.namespace_labels(obj.key.namespace) or {})
+        return is_valid and admits(account, cache.namespace_labels(obj.key.namespace) or {})
 
     return [obj.key for obj in cache.objects(cache.referrers(account.key)) if uses(obj)]
 
