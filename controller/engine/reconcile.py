@@ -54,7 +54,7 @@ async def manage(p: Pass) -> Outcome:
     else:
         async with p.context.locks.lock(resource):
             seen = await observe_declared(p, spec, session, resource)
-            spec = block_unowned_destinations(spec, p.draft.ownership, seen.observed, p.cache)
+            spec = block_unowned_destinations(p, spec, seen.observed)
             present = await acquire(p, spec, resource, seen, ruling)
             if present is None:  # The object is being deleted, and has lost its resource.
                 return Outcome()

@@ -1,5 +1,7 @@
 """What keeps teams apart holds at every later moment, and by every route."""
 
+import asyncio
+
 import pytest
 
 from setpoint.crds.base import PAUSED
@@ -142,12 +144,51 @@ async def test_the_account_decides_who_sends_dead_letters_to_a_queue_that_no_obj
     assert bool(found.settings["deadLetter"]) == allowed
 
 
-async def test_dead_letters_go_by_arn_to_a_queue_of_the_same_namespace(memory_sim):
-    await memory_sim.apply("Account", "default", namespaceSelector={})
-    await memory_sim.apply("Queue", "pump", deadLetter={"queueARN": queue_arn("dead")})
-    await memory_sim.apply("Queue", "dead")
-    await memory_sim.run()
-    assert await memory_sim.state("Queue", "pump") == "Converged"
+@pytest.mark.parametrize(("name", "spec"), [("dead", {}), ("other", {"name": "acme-dead"})])
+async def test_dead_letters_wait_for_a_queue_that_their_namespace_declares_with_them(
+    memory_sim, name, spec
+):
+    sim = memory_sim
+    await sim.apply("Account", "default", namespaceSelector={}, namePrefix="acme-")
+    await sim.apply("Queue", "pump", deadLetter={"queueARN": queue_arn("acme-dead")})
+    await sim.apply("Queue", name, spec)
+    await sim.run(5)
+    assert await sim.state("Queue", "pump") == "Converged"
+    assert "NotAllowed" not in sim.reasons("pump")
+
+
+async def test_dead_letters_do_not_wait_for_a_queue_that_its_object_cannot_have(memory_sim):
+    sim = memory_sim
+    await sim.cloud.make("Queue", "payments")
+    await sim.apply("Account", "default", namespaceSelector={})
+    await sim.apply("Queue", "pump", deadLetter={"queueARN": queue_arn("payments")})
+    await sim.apply("Queue", "payments")
+    await sim.run()
+    assert await sim.state("Queue", "pump") == "NotAllowed"
+    assert not (await sim.cloud.read("Queue", "pump")).settings["deadLetter"]
+
+
+async def test_dead_letters_do_not_go_to_a_queue_that_another_team_makes_during_the_pass(
+    memory_sim,
+):
+    sim, theirs = memory_sim, await memory_sim.add_namespace("theirs")
+
+    async def make_theirs(proceed):
+        earlier = set(sim.manager.passes)
+        await sim.apply("Queue", "orders", namespace=theirs)
+        while not (started := sim.manager.passes - earlier):
+            assert sim.clock.fire_next(sim.clock.seconds)
+        await asyncio.wait(started)
+        return await proceed()
+
+    await sim.apply("Account", "default", namespaceSelector={})
+    await sim.run()
+    sim.fail("observe", make_theirs, "pump")
+    await sim.apply("Queue", "pump", deadLetter={"queueARN": queue_arn("orders")})
+    await sim.run()
+    assert await sim.state("Queue", "orders", theirs) == "Converged"
+    assert await sim.state("Queue", "pump") == "NotAllowed"
+    assert not (await sim.cloud.read("Queue", "pump")).settings["deadLetter"]
 
 
 async def test_a_queue_that_sends_dead_letters_somewhere_already_carries_on(memory_sim):

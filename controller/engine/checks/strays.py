@@ -5,12 +5,10 @@ member that no permitted object stands for.
 """
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 
-from setpoint.controller.engine.inputs.account_policy import Paused
 from setpoint.controller.engine.inputs.references import permits, readers_of
-from setpoint.controller.engine.inputs.resolve import IGNORE, ResolvedSpec, resolve
+from setpoint.controller.engine.inputs.resolve import IGNORE, ResolvedSpec, name_aimed_at
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object
@@ -114,7 +112,10 @@ def _find(
     readers = [
         reader for reader in readers_of(obj, arn, cache) if permits(obj, reader.key.namespace)
     ]
-    names = {reader.key: reader.ownership.name or _aim(reader, spec, cache) for reader in readers}
+    names = {
+        reader.key: reader.ownership.name or name_aimed_at(reader, cache, spec.options)
+        for reader in readers
+    }
     declared = {reader.ownership.arn for reader in readers} - {""}
     strays = []
     for member in sorted(members, key=lambda member: (member.name, member.arn)):
@@ -143,13 +144,6 @@ def _decide(
         return Strays(strays, due, unsure)
     waits = {arn: remaining(at, spec.obj.deadline, now) for arn, at in since.items()}
     return Strays(strays, waits | due, "AWS drops by itself one that is never confirmed.")
-
-
-def _aim(reader: Object, spec: ResolvedSpec, cache: Cache) -> str:
-    """Returns the name that an object without one in its status would take."""
-    with suppress(ProviderError, Paused):
-        return resolve(reader, cache, spec.options).name
-    return ""
 
 
 def _why_unsure(spec: ResolvedSpec, nameless: list[Object], shared: bool) -> str:

@@ -1,6 +1,7 @@
 """What an object asks for, once its Account and its references are resolved. All pure."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -11,6 +12,7 @@ import orjson
 from setpoint.controller.engine.inputs import derivation, references, senders, succession
 from setpoint.controller.engine.inputs.account_policy import (
     AccountPolicy,
+    Paused,
     account_policy,
     check_not_paused,
 )
@@ -219,6 +221,13 @@ def resolve(obj: Object, cache: Cache, options: Options) -> ResolvedSpec:
         readers=_readers(obj, spec, cache),
         gathered=derivation.gather(obj, spec, account, cache, options),
     )
+
+
+def name_aimed_at(obj: Object, cache: Cache, options: Options) -> str:
+    """Returns the AWS name that the object's spec asks for. It is empty if that is not known."""
+    with suppress(ProviderError, Paused):
+        return resolve(obj, cache, options).name
+    return ""
 
 
 def _overridden(obj: Object, spec: Json, account: AccountPolicy) -> Json:

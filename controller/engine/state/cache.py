@@ -12,6 +12,7 @@ from setpoint.crds.base import API_VERSION, Json
 from setpoint.crds.kind import AssignedId
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.measures import Watch
+from setpoint.crds.names import FIFO_SUFFIX
 from setpoint.crds.outside_access import resource_name
 from setpoint.crds.references import DeliveryKey, Receiver, Source
 from setpoint.crds.status import Stalled
@@ -91,6 +92,8 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
     for _, arn in obj.read_arns:
         yield "reads", arn
     yield from filter(None, (obj.ownership.name, obj.ownership.arn))
+    if not obj.ownership.name and "name" in obj.spec:
+        yield "new", str(obj.spec["name"]).removesuffix(FIFO_SUFFIX)
     if isinstance(obj.kind.identity, AssignedId) and obj.ownership.arn:
         yield Arn.parse(obj.ownership.arn).name
     if obj.kind.is_connection and obj.ownership.claimed:
@@ -210,6 +213,10 @@ class Cache:
     def aiming_at(self, kind: str, name: str) -> list[ObjectKey]:
         """The objects whose status has this AWS name, ID or ARN, in any account and region."""
         return [key for key in self.store.find(name) if key.kind == kind]
+
+    def new_with_name(self, stem: str) -> list[ObjectKey]:
+        """The objects with no name in status yet, whose `spec.name` is this, but for `.fifo`."""
+        return self.store.find(("new", stem))
 
     def owners(self, arn: str) -> list[Object]:
         return [obj for obj in self.objects(self.store.find(arn)) if obj.ownership.claimed]

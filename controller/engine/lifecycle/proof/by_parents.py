@@ -4,11 +4,9 @@ A connection has no tags, so the proof is the tags of its parents, and the ARN i
 """
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
-from setpoint.controller.engine.inputs.account_policy import Paused
 from setpoint.controller.engine.inputs.references import NotPermitted, not_admitted, permits
-from setpoint.controller.engine.inputs.resolve import ResolvedSpec, resolve
+from setpoint.controller.engine.inputs.resolve import ResolvedSpec, name_aimed_at
 from setpoint.controller.engine.lifecycle.observe import Snapshot
 from setpoint.controller.engine.lifecycle.proof.verdict import (
     Leave,
@@ -29,7 +27,7 @@ from setpoint.controller.engine.state.tokens import (
 )
 from setpoint.crds.references import Endpoint
 from setpoint.crds.status import Degraded, Stalled
-from setpoint.providers.errors import NotYet, Permanent, ProviderError
+from setpoint.providers.errors import NotYet, Permanent
 from setpoint.providers.state import Arn, Observed, Step
 
 
@@ -102,15 +100,10 @@ class ByParents:
     ) -> Leave | NotYet | None:
         # Another object may keep the connection. It must have recorded that before this one goes.
         name = ownership.name
-
-        def aims_here(other: Object) -> bool:
-            with suppress(ProviderError, Paused):
-                return resolve(other, cache, options).name == name
-            return False
-
         edited = cache.objects(key for key in cache.unseen(obj.key.kind) if key != obj.key)
         duplicates = _duplicates(obj, name, obj.ownership.account_id, cache)
-        successors = list(filter(_may_inherit, (*duplicates, *filter(aims_here, edited))))
+        arriving = (other for other in edited if name_aimed_at(other, cache, options) == name)
+        successors = list(filter(_may_inherit, (*duplicates, *arriving)))
         for successor in successors:
             if successor.ownership.claimed and successor.ownership.name == name:
                 return Leave(f"passes to {successor.key}")
