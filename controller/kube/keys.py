@@ -39,5 +39,11 @@ class ObjectKey(NamedTuple):
     def path(self) -> str:
         return f"{collection_path(self.kind, self.namespace)}/{self.name}"
 
+    @property
+    def as_arguments(self) -> str:
+        """The key as a command takes it, such as `queue/orders -n shop`."""
+        target = f"{self.kind.lower()}/{self.name}"
+        return f"{target} -n {self.namespace}" if self.namespace else target
+
     def __str__(self) -> str:
         return "/".join(filter(None, self))

@@ -13,7 +13,7 @@ import structlog
 
 from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.api_cluster import ApiCluster
-from setpoint.controller.kube.errors import KubeError
+from setpoint.controller.kube.errors import APPLY_CRDS, KubeError
 from setpoint.controller.kube.informer import Collection, Informer
 from setpoint.controller.kube.keys import CRD, ObjectKey
 from setpoint.controller.kube.store import Store, Stored
@@ -55,7 +55,7 @@ class ReleaseGuard:
         return (
             f"This controller is release {RELEASE}, and the CRDs of {kinds} are from {releases}, "
             "so it writes nothing. Finish the upgrade or the rollback: run the CRDs' release, or "
-            "`setpoint crds | kubectl apply --server-side --force-conflicts -f -`."
+            f"{APPLY_CRDS}."
         )
 
     async def wait_for_own_release(self) -> None:

@@ -30,10 +30,11 @@ _BUSY_PAUSE_SECONDS = 1
 
 
 class StartupError(Exception):
-    pass
+    """The controller cannot start. The message has the cure."""
 
 
 def collections(options: Options) -> list[Collection]:
+    """Returns all that a controller with these options watches."""
     kinds = [kind.name for kind in KINDS.values() if kind.namespaced]
     found = [Collection(kind.name) for kind in KINDS.values() if not kind.namespaced]
     for namespace in options.namespaces or ("",):
@@ -43,42 +44,26 @@ def collections(options: Options) -> list[Collection]:
     return found
 
 
-def explain(error: KubeError, api: KubeApi) -> str:
-    if error.status == 404:
-        return (
-            "Setpoint's CRDs are not installed. "
-            "Run `setpoint crds | kubectl apply --server-side --force-conflicts -f -`."
-        )
-    if error.status == 403:
-        return f"Kubernetes denies access: {error}. Grant the rules in the Helm chart's roles."
-    if error.status == 401:
-        return "The cluster refuses the credentials. Log in again, or pass another --kubeconfig."
-    if error.status == 429:
-        return f"The cluster at {api.server} is too busy: {error}. Try again later."
-    return (
-        f"The cluster at {api.server} does not work: {error}. "
-        "Check that it is running, or pass another --kubeconfig."
-    )
+async def _patiently(api: KubeApi, request: Callable[[], Awaitable[T]]) -> T:
+    """Repeats a request while the API server is busy, and raises StartupError if it fails.
 
-
-async def _patiently(request: Callable[[], Awaitable[T]]) -> T:
-    """Repeats a request while the API server is busy. A restart would only add to its load."""
+    A restart would only add to the server's load.
+    """
     while True:
         try:
             return await request()
         except KubeError as error:
             if error.status != 429:
-                raise
+                raise StartupError(error.with_cure(api.server)) from None
             log.warning("the API server is busy", phase="start", error=str(error))
         await asyncio.sleep(_BUSY_PAUSE_SECONDS)
 
 
 async def fill_cache(informers: list[Informer], api: KubeApi) -> None:
+    """Lists every collection once. Raises StartupError if one cannot be listed."""
     for result in await asyncio.gather(
-        *(_patiently(one.list) for one in informers), return_exceptions=True
+        *(_patiently(api, one.list) for one in informers), return_exceptions=True
     ):
-        if isinstance(result, KubeError):
-            raise StartupError(explain(result, api))
         if isinstance(result, BaseException):
             raise result
 
@@ -88,12 +73,8 @@ async def cluster_id(api: KubeApi) -> str:
 
     A cluster that is rebuilt, or restored from a backup of its objects, gets a new one.
     """
-    try:
-        found = await _patiently(
-            lambda: api.request("GET", ObjectKey(NAMESPACE, "", ID_NAMESPACE).path)
-        )
-    except KubeError as error:
-        raise StartupError(explain(error, api)) from None
+    path = ObjectKey(NAMESPACE, "", ID_NAMESPACE).path
+    found = await _patiently(api, lambda: api.request("GET", path))
     return sha256(found["metadata"]["uid"].encode()).hexdigest()[:8]
 
 
@@ -114,6 +95,7 @@ async def check_credentials(cloud: AWS) -> ProviderError | None:
 
 
 async def elect(lease: Lease) -> None:
+    """Waits until this process holds the Lease. Raises StartupError if it may not."""
     try:
         await lease.acquire()
     except KubeError as error:
@@ -130,8 +112,5 @@ async def may_write_accounts(api: KubeApi, options: Options) -> bool:
     action = {"group": GROUP, "resource": ACCOUNT.plural, "subresource": "status", "verb": "update"}
     path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
     body = {"spec": {"resourceAttributes": action}}
-    try:
-        review = await _patiently(lambda: api.request("POST", path, body))
-    except KubeError as error:
-        raise StartupError(explain(error, api)) from None
+    review = await _patiently(api, lambda: api.request("POST", path, body))
     return bool(review["status"]["allowed"])

@@ -2,9 +2,9 @@
 
 import pytest
 
-from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.controller.kube.keys import CRD, ObjectKey
 from setpoint.crds.kinds import KINDS
+from setpoint.providers.state import TOKEN_TAG
 from tests.engine.simulation import SETTLE
 
 

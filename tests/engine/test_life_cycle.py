@@ -2,10 +2,11 @@
 
 import pytest
 
-from setpoint.controller.engine.state.tokens import TOKEN_TAG, ownership_tags
+from setpoint.controller.engine.state.tokens import ownership_tags
 from setpoint.controller.kube.errors import KubeError
 from setpoint.crds.status import Stalled
 from setpoint.providers.errors import NotYet, Permanent
+from setpoint.providers.state import TOKEN_TAG
 from tests.engine.simulation import SETTLE
 
 

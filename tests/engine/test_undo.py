@@ -2,11 +2,11 @@
 
 import pytest
 
-from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import CONFIG_MAP, CRD, NAMESPACE, ObjectKey
 from setpoint.controller.kube.selectors import Selector
 from setpoint.crds.base import PAUSED, UNDELETE
+from setpoint.providers.state import TOKEN_TAG
 from tests.engine.simulation import DAY, SETTLE
 
 DELAYED = {"deletionPolicy": "Purge", "deletionDelaySeconds": DAY}

@@ -1,13 +1,8 @@
 """The options of the commands that render Helm charts."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
-
 import click
 
-from setpoint.controller.cli.common.options import Matching
-
-F = TypeVar("F", bound=Callable[..., Any])
+from setpoint.controller.cli.common.options import F, Matching
 
 VALUES_FILE = click.Path(exists=True, dir_okay=False)
 _RELEASE = Matching("name", r"[a-z0-9]([-a-z0-9.]{0,51}[a-z0-9])?", "a Helm release's name")

@@ -12,17 +12,12 @@ from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.errors import KubeError, NoCluster
 from setpoint.controller.kube.keys import ObjectKey, collection_path
 from setpoint.controller.offline.manifests.problems import printable
-from setpoint.controller.runtime.startup import explain
 from setpoint.crds.kinds import KINDS, find_kind
 
 T = TypeVar("T")
 
 # Flux removes the fields of any manager whose name starts with kubectl.
 FIELD_MANAGER = "setpoint-cli"
-INSTALL_CRDS = (
-    "Upgrade the chart, or run "
-    "`setpoint crds | kubectl apply --server-side --force-conflicts -f -`."
-)
 
 
 def with_cluster(
@@ -46,7 +41,7 @@ def _explain(error: KubeError, api: KubeApi) -> str:
         return f"{error}. Pass your own --namespace, or ask for the view or edit role there."
     if error.status in (400, 409, 422):
         return f"The cluster refuses the request: {error}"
-    return explain(error, api)
+    return error.with_cure(api.server)
 
 
 def parse_target(target: str, namespace: str) -> ObjectKey:
@@ -59,11 +54,6 @@ def parse_target(target: str, namespace: str) -> ObjectKey:
             param_hint="KIND/NAME",
         )
     return ObjectKey(kind.name, namespace if kind.namespaced else "", name)
-
-
-def spell(key: ObjectKey) -> str:
-    """Writes a key as a command's arguments, such as `queue/orders -n shop`."""
-    return f"{key.kind.lower()}/{key.name}" + (f" -n {key.namespace}" if key.namespace else "")
 
 
 async def fetch(api: KubeApi, key: ObjectKey) -> Object | None:

@@ -31,7 +31,7 @@ class DeadLetters:
         count = f"not known. {self.why_unknown}" if self.count is None else f"{self.count:,}"
         lines = [f"Waiting: {count}", *(f"Fed by {feeder}" for feeder in self.feeders)]
         if self.count != 0 and any(feeder.kind == QUEUE.name for feeder in self.feeders):
-            lines.append(f"To send them back: setpoint redrive {cluster.spell(self.queue)}")
+            lines.append(f"To send them back: setpoint redrive {self.queue.as_arguments}")
         return lines
 
 

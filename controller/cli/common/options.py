@@ -28,6 +28,8 @@ CLUSTER_NAME = Matching("name", r"[\w.:@=+-]{1,100}", "up to 100 letters, digits
 REGION = Matching("region", r"[a-z]{2,4}(-[a-z]+)+-\d+", "an AWS region, such as eu-west-1")
 ACCOUNT = Matching("name", r"[a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?", "an Account's name")
 NAMESPACE = Matching("name", r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", "a namespace's name")
+MANIFESTS = click.Path(allow_dash=True, readable=False)
+"""A file, a folder or `-`. The manifests' reader reports one that cannot be read."""
 
 
 def setting(flag: str, *names: str, **attributes: Any) -> Callable[[F], F]:
@@ -88,3 +90,34 @@ def access(help_text: str) -> Callable[[F], F]:
 
     help_text += " Also access/NAMESPACE/NAME."
     return click.option("--as", "access", metavar="access/NAME", callback=check, help=help_text)
+
+
+def output(*formats: str) -> Callable[[F], F]:
+    """Adds --output, which takes text, json, and these further formats."""
+    choice = click.Choice(["text", "json", *formats])
+    return click.option("--output", "-o", type=choice, default="text", show_default=True)
+
+
+def object_namespace() -> Callable[[F], F]:
+    help_text = "The object's namespace.  [default: the kubeconfig's]"
+    return click.option("--namespace", "-n", type=NAMESPACE, help=help_text)
+
+
+def leader_namespace() -> Callable[[F], F]:
+    return setting(
+        "--leader-namespace",
+        type=NAMESPACE,
+        help="Where the controller is, if you may not search every namespace.  "
+        "[default: setpoint-system and the kubeconfig's]",
+    )
+
+
+def timeout(help_text: str) -> Callable[[F], F]:
+    return click.option(
+        "--timeout",
+        type=click.IntRange(1, 86400),
+        default=60,
+        show_default=True,
+        metavar="SECONDS",
+        help=help_text,
+    )

@@ -1,19 +1,24 @@
 """One look at as much of the cluster as the caller may read."""
 
 import asyncio
-from collections.abc import Collection, Iterable
+from collections.abc import Awaitable, Callable, Collection, Iterable
 from dataclasses import dataclass, field
+from typing import TypeVar
+
+import click
 
 from setpoint.controller.cli.common.cluster import unless_forbidden
 from setpoint.controller.engine.state.objects import Object, target_of
 from setpoint.controller.kube.api import KubeApi
-from setpoint.controller.kube.errors import KubeError
+from setpoint.controller.kube.errors import KubeError, NoCluster
 from setpoint.controller.kube.keys import NAMESPACE, ObjectKey, collection_path
+from setpoint.controller.offline.manifests.problems import printable
 from setpoint.crds.account import ACCOUNT
 from setpoint.crds.base import Json
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.pending_deletion import PENDING_DELETION
 
+T = TypeVar("T")
 _NAMESPACED = [kind.name for kind in KINDS.values() if kind.namespaced]
 
 
@@ -27,6 +32,31 @@ class View:
     """The Namespaces and the targets of references that the caller may not read."""
     has_pending_deletions: bool = True
     """False if the caller may not list them."""
+
+
+async def read_cluster(
+    kubeconfig: str | None,
+    context: str | None,
+    read: Callable[[KubeApi], Awaitable[T]],
+    or_else: str = "",
+) -> T:
+    """Connects, and runs `read`. A failure ends the command, with its cure and then `or_else`."""
+    try:
+        async with KubeApi.connect(kubeconfig, context=context) as api:
+            try:
+                return await read(api)
+            except KubeError as error:
+                denied = f"Kubernetes denies access: {error}. Allow that list."
+                why = denied if error.status == 403 else error.with_cure(api.server)
+    except NoCluster as error:
+        why = str(error)
+    raise click.ClickException(printable(f"{why} {or_else}".rstrip()))
+
+
+async def list_everything(api: KubeApi, namespaces: Collection[str]) -> dict[ObjectKey, Json]:
+    """Returns Setpoint's objects in no namespace and in these. Without any, it reads them all."""
+    outside = await _list(api, (name for name in KINDS if name not in _NAMESPACED), [""])
+    return outside | await _list(api, _NAMESPACED, namespaces or [""])
 
 
 async def read_view(

@@ -38,9 +38,7 @@ def _address(_ctx: click.Context, _option: click.Parameter, text: str | None) ->
 
 
 @click.command("dev", cls=_TakesProgram)
-@click.argument(
-    "paths", metavar="[PATH...]", nargs=-1, type=click.Path(allow_dash=True, readable=False)
-)
+@click.argument("paths", metavar="[PATH...]", nargs=-1, type=options.MANIFESTS)
 @click.option(
     "--once", is_flag=True, help="Apply once. Exit 0 when all are Ready, and 1 when one stalls."
 )

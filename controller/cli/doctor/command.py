@@ -9,7 +9,6 @@ from setpoint.controller.cli.common import options
 from setpoint.controller.cli.common.interrupts import INTERRUPTED
 from setpoint.controller.cli.common.terminal import say
 from setpoint.controller.cli.doctor.findings import Finding, Verdict
-from setpoint.controller.cli.status.command import leader_namespace
 
 if TYPE_CHECKING:
     from setpoint.controller.kube.api import KubeApi
@@ -47,7 +46,7 @@ _TIMEOUT_SECONDS = 300
     type=click.IntRange(1, 86400),
     help=f"Seconds for each stage.  [default: {_TIMEOUT_SECONDS}]",
 )
-@leader_namespace
+@options.leader_namespace()
 @options.cluster_name(required=False)
 @options.region()
 @options.kubeconfig()

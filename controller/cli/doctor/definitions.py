@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 
-from setpoint.controller.cli.common.cluster import INSTALL_CRDS, is_served
+from setpoint.controller.cli.common.cluster import is_served
 from setpoint.controller.cli.common.terminal import some
 from setpoint.controller.cli.doctor.findings import Finding, doubt, failure, ok
 from setpoint.controller.cli.doctor.releases import SAME_RELEASE
 from setpoint.controller.kube.api import KubeApi
-from setpoint.controller.kube.errors import KubeError
+from setpoint.controller.kube.errors import APPLY_CRDS, KubeError
 from setpoint.controller.kube.keys import CRD, ObjectKey
 from setpoint.crds.base import VERSION, Json
 from setpoint.crds.kind import Kind
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.release import RELEASE
 from setpoint.crds.schema import definition, release_of
+
+_INSTALL = f"Upgrade the chart, or run {APPLY_CRDS}."
 
 
 def _fields(schema: Json, prefix: str = "") -> Iterator[str]:
@@ -30,7 +32,7 @@ def _schema(crd: Json) -> Json | None:
 def compare(kind: Kind, crd: Json | None) -> Finding | None:
     name = kind.crd_name
     if crd is None:
-        return failure(f"{name} is not installed.", INSTALL_CRDS)
+        return failure(f"{name} is not installed.", _INSTALL)
     if "deletionTimestamp" in crd["metadata"]:
         return failure(
             f"{name} is being deleted, and its objects with it. Their AWS resources are retained.",
@@ -42,14 +44,14 @@ def compare(kind: Kind, crd: Json | None) -> Finding | None:
     if (release := release_of(crd)) != RELEASE:
         return failure(
             f"{name} is from release {release}, so a controller of {RELEASE} writes nothing.",
-            f"{SAME_RELEASE} {INSTALL_CRDS}",
+            f"{SAME_RELEASE} {_INSTALL}",
         )
     conditions = crd.get("status", {}).get("conditions") or ()
     if not any(c["type"] == "Established" and c["status"] == "True" for c in conditions):
         return failure(f"{name} is not established.", f"See `kubectl describe crd {name}`.")
     if lacking := sorted(set(_fields(ours)) - set(_fields(theirs))):
         text = f"{name} is older than this release: it lacks {some(lacking)}, and would drop that."
-        return failure(text, INSTALL_CRDS)
+        return failure(text, _INSTALL)
     if theirs != ours:
         return doubt(f"{name} is from another release than this command.", SAME_RELEASE)
     return None
@@ -65,7 +67,7 @@ async def check(api: KubeApi, namespace: str) -> list[Finding]:
         if error.status != 403:
             raise
         if not await is_served(api, "Queue", namespace):
-            return [failure("They are not installed.", INSTALL_CRDS)]
+            return [failure("They are not installed.", _INSTALL)]
         text = "They are served, but you may not read them to compare their version."
         return [doubt(text, "Ask an administrator to run `setpoint doctor`.")]
     return list(filter(None, found)) or [ok(f"All {len(KINDS)} are installed, from {RELEASE}.")]

@@ -20,9 +20,7 @@ _MOST_EDGES, _MOST_CHARACTERS = 500, 50_000  # Mermaid draws no more, unless a s
 
 
 @click.command("graph")
-@click.argument(
-    "paths", metavar="[PATH]...", nargs=-1, type=click.Path(allow_dash=True, readable=False)
-)
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=options.MANIFESTS)
 @click.option("--cluster", is_flag=True, help="Draw the cluster's objects in the place of files.")
 @click.option(
     "--namespace",

@@ -8,7 +8,7 @@ from setpoint.controller.cli.importing import subscriptions
 from setpoint.controller.cli.importing.names import object_names
 from setpoint.controller.cli.importing.specs import Inexpressible, spec_of
 from setpoint.controller.cli.importing.survey import Found, label
-from setpoint.controller.engine.state.tokens import OWNER_TAG, TOKEN_TAG, owner_in
+from setpoint.controller.engine.state.tokens import OWNER_TAG, owner_in
 from setpoint.controller.offline.manifests.problems import count
 from setpoint.crds.base import API_VERSION, Json
 from setpoint.crds.frozen import frozen
@@ -23,7 +23,7 @@ from setpoint.crds.references import (
 from setpoint.crds.subscription import SUBSCRIPTION
 from setpoint.providers import planning
 from setpoint.providers.policy.preflight.receivers import cannot_receive
-from setpoint.providers.state import Desired, Grant
+from setpoint.providers.state import TOKEN_TAG, Desired, Grant
 
 
 @frozen

@@ -1,14 +1,15 @@
 """`setpoint orphans`: list what carries this cluster's owner tag and has no object."""
 
 import json
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from setpoint.controller.cli.common import options
 from setpoint.controller.cli.common.reading import Findings, show_progress, with_aws
-from setpoint.controller.cli.common.terminal import columns, say
-from setpoint.controller.offline.manifests.problems import count, printable
+from setpoint.controller.cli.common.terminal import columns, say, when_due
+from setpoint.controller.offline.manifests.problems import count
 from setpoint.crds.kinds import KINDS
 
 if TYPE_CHECKING:
@@ -35,9 +36,7 @@ _HEADER = ("KIND", "NAME", "REGION", "ACCOUNT", "OWNER")
     help="Only what this namespace owned. Repeatable.  [default: all]",
 )
 @options.kubeconfig()
-@click.option(
-    "--output", "-o", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@options.output()
 def command(cluster_name: str, namespace: tuple[str, ...], output: str, **flags: Any) -> None:
     """List this cluster's resources that have no object.
 
@@ -52,24 +51,16 @@ def command(cluster_name: str, namespace: tuple[str, ...], output: str, **flags:
     Account uses. It reads each resource's tags, then the cluster, then each suspect again. SNS
     allows ten tag reads a second, so thousands of topics take minutes.
     """
-    from setpoint.controller.cli.common.terminal import when_due
-    from setpoint.controller.cli.orphans.cluster import ClusterError, snapshot
+    from setpoint.controller.cli.common.view import list_everything, read_cluster
     from setpoint.controller.cli.orphans.orphans import Search
-    from setpoint.controller.kube.errors import NoCluster
-    from setpoint.controller.kube.keys import ObjectKey
-    from setpoint.crds.base import Json
 
-    async def read_cluster() -> dict[ObjectKey, Json]:
-        try:
-            return (await snapshot(flags["kubeconfig"], flags["context"], namespace))[1]
-        except (NoCluster, ClusterError) as error:
-            raise click.ClickException(printable(str(error))) from None
-
+    listing = partial(list_everything, namespaces=namespace)
+    objects = partial(read_cluster, flags["kubeconfig"], flags["context"], listing)
     findings, regions = Findings(), flags["also_region"]
     found = with_aws(
         flags["region"],
         lambda reader: Search(
-            reader, cluster_name, read_cluster, namespace, regions, findings.fail, findings.warn
+            reader, cluster_name, objects, namespace, regions, findings.fail, findings.warn
         ).run(show_progress),
     )
     orphans = [orphan for orphan in found if not orphan.pending]
@@ -92,11 +83,11 @@ def command(cluster_name: str, namespace: tuple[str, ...], output: str, **flags:
             ]
             _print_table([(*_HEADER, "DELETION DUE"), *rows])
     findings.print()
-    adoptable = {KINDS[orphan.kind].adoptable for orphan in orphans}
-    advice = " `setpoint import KIND NAME --take-over` prints a manifest for one." * (
-        True in adoptable
-    )
-    advice += " A role is taken back by applying its Access again." * (False in adoptable)
+    advice = ""
+    if any(KINDS[orphan.kind].adoptable for orphan in orphans):
+        advice += " `setpoint import KIND NAME --take-over` prints a manifest for one."
+    if not all(KINDS[orphan.kind].adoptable for orphan in orphans):
+        advice += " A role is taken back by applying its Access again."
     more = f", and {count(len(pending), 'pending deletion')}" if pending else ""
     say(f"Found {count(len(orphans), 'orphan')}{more}.{advice}", err=True)
     raise click.exceptions.Exit(findings.exit_status)

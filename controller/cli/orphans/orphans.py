@@ -6,7 +6,7 @@ from functools import partial
 
 from setpoint.controller.engine.inputs.account_policy import role_of
 from setpoint.controller.engine.state.objects import Object
-from setpoint.controller.engine.state.tokens import TOKEN_TAG, local_owner, owner_in, token_for
+from setpoint.controller.engine.state.tokens import local_owner, owner_in, token_for
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.account import ACCOUNT
 from setpoint.crds.base import Json
@@ -20,7 +20,7 @@ from setpoint.providers.aws.listed import Listed
 from setpoint.providers.aws.registry import PROVIDERS
 from setpoint.providers.errors import ProviderError
 from setpoint.providers.parallel import Progress, in_parallel
-from setpoint.providers.state import Observed
+from setpoint.providers.state import TOKEN_TAG, Observed
 
 Place = tuple[AwsSession, Listed]
 

@@ -10,6 +10,7 @@ import click
 from setpoint.controller.cli.common import cluster
 from setpoint.controller.cli.common.health import health_of
 from setpoint.controller.cli.common.terminal import say, warn
+from setpoint.controller.engine.inputs.account_policy import paused_message
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.kube.api import MERGE_PATCH, KubeApi
 from setpoint.controller.kube.keys import ObjectKey
@@ -59,10 +60,6 @@ async def _paused_account(api: KubeApi, obj: Object) -> ObjectKey | None:
     return key if account and account.paused else None
 
 
-def _still_paused(key: ObjectKey) -> str:
-    return f"{key} is paused, so no AWS call is made. Run `setpoint resume {cluster.spell(key)}`."
-
-
 async def pause(api: KubeApi, key: ObjectKey, wait: float | None) -> None:
     obj = await cluster.require(api, key)
     await _annotate(api, key, PAUSED, "true")
@@ -81,7 +78,7 @@ async def resume(api: KubeApi, key: ObjectKey, wait: float | None) -> None:
         if obj.paused and f"f:{PAUSED}" in owned and entry["manager"] != cluster.FIELD_MANAGER:
             warn(f"{entry['manager']} set {PAUSED}. If it is in a manifest, remove it there too.")
     if account := await _paused_account(api, obj):
-        warn(_still_paused(account))
+        warn(paused_message(account))
     elif wait:
         await _await(api, key, wait, lambda now: now.seen and not _reports_pause(now))
 
@@ -91,7 +88,7 @@ async def reconcile(api: KubeApi, key: ObjectKey, wait: float | None) -> None:
     await _annotate(api, key, RECONCILE_AT, request)
     say(f"Asked for a pass on {key}.")
     if paused := key if obj.paused else await _paused_account(api, obj):
-        warn(_still_paused(paused))
+        warn(paused_message(paused))
     if wait:
         await _await_pass(api, key, request, wait)
 
@@ -109,5 +106,5 @@ async def _await_pass(api: KubeApi, key: ObjectKey, request: str, seconds: float
     obj = await _await(api, key, seconds, answered)
     if obj and (not obj.ready or obj.reason("Degraded") in _NOT_CHECKED):
         raise click.ClickException(
-            f"{key} was not found to match AWS. See `setpoint status {cluster.spell(key)}`."
+            f"{key} was not found to match AWS. See `setpoint status {key.as_arguments}`."
         )

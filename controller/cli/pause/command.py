@@ -1,6 +1,5 @@
 """`setpoint pause`, and the command line that `resume` and `reconcile` share with it."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -10,30 +9,15 @@ from setpoint.controller.cli.common import options
 if TYPE_CHECKING:
     from setpoint.controller.kube.api import KubeApi
 
-object_namespace = click.option(
-    "--namespace",
-    "-n",
-    type=options.NAMESPACE,
-    help="The object's namespace.  [default: the kubeconfig's]",
-)
-timeout_option = partial(
-    click.option,
-    "--timeout",
-    type=click.IntRange(1, 86400),
-    default=60,
-    show_default=True,
-    metavar="SECONDS",
-)
-
 
 def annotating_command(name: str, summary: str, until: str) -> click.Command:
     """Returns a command that runs the function of the same `name` in annotations.py."""
 
     @click.command(name, help=summary)
     @click.argument("target", metavar="KIND/NAME")
-    @object_namespace
+    @options.object_namespace()
     @click.option("--wait", is_flag=True, help=f"Return only once {until}.")
-    @timeout_option(help="How long --wait waits before it exits 1.")
+    @options.timeout("How long --wait waits before it exits 1.")
     @options.kubeconfig()
     def command(
         target: str,

@@ -3,7 +3,7 @@
 from setpoint.controller.engine.checks.rules import Forbidden
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.options import Options
-from setpoint.controller.engine.state.tokens import TOKEN_TAG, token_for
+from setpoint.controller.engine.state.tokens import token_for
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.controller.offline import scene
 from setpoint.controller.offline.overlay import Applied, Created, Write
@@ -14,7 +14,7 @@ from setpoint.crds.kinds import KINDS
 from setpoint.crds.status import Stalled, Status
 from setpoint.providers.contract import Cloud
 from setpoint.providers.errors import ProviderError
-from setpoint.providers.state import TAG_PATH
+from setpoint.providers.state import TAG_PATH, TOKEN_TAG
 
 _OWNS_NOTHING = (
     Stalled.ALREADY_EXISTS,

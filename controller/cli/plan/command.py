@@ -9,7 +9,7 @@ from setpoint.controller.cli.common import options
 from setpoint.controller.cli.common.charts import VALUES_FILE, chart_options
 from setpoint.controller.cli.common.reading import report, with_aws
 from setpoint.controller.cli.common.terminal import say
-from setpoint.controller.offline.manifests.problems import count, printable
+from setpoint.controller.offline.manifests.problems import count
 
 if TYPE_CHECKING:
     from setpoint.controller.cli.common.view import View
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from setpoint.controller.offline.scene import Files
     from setpoint.providers.aws.inventory.reader import Reader
 
-_PATH = click.Path(allow_dash=True, readable=False)
 _COLOURS = {"+": "green", "-": "red", "~": "yellow", "!": "red"}
 
 
@@ -34,9 +33,12 @@ class _Command(click.Command):
 
 
 @click.command("plan", cls=_Command)
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_PATH)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.MANIFESTS)
 @click.option(
-    "--base", type=_PATH, multiple=True, help="The manifests before the change. Repeatable."
+    "--base",
+    type=options.MANIFESTS,
+    multiple=True,
+    help="The manifests before the change. Repeatable.",
 )
 @options.manifest_namespace()
 @chart_options
@@ -46,13 +48,7 @@ class _Command(click.Command):
     multiple=True,
     help="A values file for the charts in --base. Repeatable.",
 )
-@click.option(
-    "--output",
-    "-o",
-    type=click.Choice(["text", "json", "markdown"]),
-    default="text",
-    show_default=True,
-)
+@options.output("markdown")
 @options.cluster_name(required=True)
 @options.region()
 @click.option(
@@ -156,25 +152,19 @@ async def _plan(
 
 async def _read_cluster(files: "Files", flags: dict[str, Any]) -> "tuple[str, View]":
     """Returns the API server's address, and what it shows for these files."""
-    from setpoint.controller.cli.common.view import read_view
+    from setpoint.controller.cli.common.view import read_cluster, read_view
     from setpoint.controller.engine.state.objects import Object, target_of
     from setpoint.controller.kube.api import KubeApi
-    from setpoint.controller.kube.errors import KubeError, NoCluster
     from setpoint.controller.kube.keys import NAMESPACE
-    from setpoint.controller.runtime.startup import explain
     from setpoint.crds.kinds import KINDS
 
     ours = [Object(key, manifest.body) for key, manifest in files.items() if key.kind in KINDS]
     namespaces = {obj.key.namespace for obj in ours} - {""}
     namespaces |= {key.name for key in files if key.kind == NAMESPACE}
     targets = [target_of(reference) for obj in ours for reference in obj.references]
-    try:
-        async with KubeApi.connect(flags["kubeconfig"], context=flags["context"]) as api:
-            try:
-                return api.server, await read_view(api, namespaces, targets)
-            except KubeError as error:
-                denied = f"Kubernetes denies access: {error}. Allow that list."
-                why = denied if error.status == 403 else explain(error, api)
-    except NoCluster as error:
-        why = str(error)
-    raise click.ClickException(printable(f"{why} --no-cluster plans without."))
+
+    async def read(api: KubeApi) -> "tuple[str, View]":
+        return api.server, await read_view(api, namespaces, targets)
+
+    or_else = "--no-cluster plans without."
+    return await read_cluster(flags["kubeconfig"], flags["context"], read, or_else)

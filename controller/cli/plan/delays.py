@@ -40,7 +40,7 @@ def earlier_deletions(
                     yield f"{what}, due at {due}, waits. {wait}"
 
 
-def _only_status_has_name(obj: Object, cache: Cache, options: Options) -> bool:
+def _only_status_has_name(obj: Object, cache: Cache) -> bool:
     with suppress(ProviderError, SpecError):
         prefix = account_policy(obj, cache).prefix
         spec = parse_spec(obj.kind, obj.spec)
@@ -51,11 +51,7 @@ def _only_status_has_name(obj: Object, cache: Cache, options: Options) -> bool:
 
 def note_succession(entry: Entry, trace: Trace, cache: Cache, options: Options) -> None:
     obj = trace.last_seen
-    if (
-        "Adopted" in trace.events
-        and obj.renamed_from
-        and _only_status_has_name(obj, cache, options)
-    ):
+    if "Adopted" in trace.events and obj.renamed_from and _only_status_has_name(obj, cache):
         entry.notes.append(
             "Warning: the manifest no longer gives the resource's name, so a restore or a plan "
             f"without the cluster would make another. Set name: {obj.ownership.name} now."

@@ -12,7 +12,6 @@ from setpoint.controller.cli.common.dead_letters import feeders_of
 from setpoint.controller.cli.common.own_credentials import AGENT, session_for, without_cure
 from setpoint.controller.cli.common.terminal import say, some, warn
 from setpoint.controller.engine.state.objects import Object
-from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.controller.offline.manifests.problems import printable
@@ -23,6 +22,7 @@ from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.cloud import AWS, SetupError
 from setpoint.providers.aws.sqs.move_tasks import NO_SOURCE, MoveTask, MoveTasks, NoQueueFeedsIt
 from setpoint.providers.errors import ProviderError, Transient
+from setpoint.providers.state import TOKEN_TAG
 
 _POLL_SECONDS = 1
 _PATIENCE_SECONDS = 60
@@ -69,7 +69,7 @@ def _check_objects(source: Object, destination: Object | None) -> None:
         if queue.observes:
             raise Refused(f"{queue.key} is only observed, so its queue is not Setpoint's.")
         if not (queue.ownership.claimed and queue.ownership.arn):
-            cure = f"See `setpoint status {cluster.spell(queue.key)}`."
+            cure = f"See `setpoint status {queue.key.as_arguments}`."
             raise Refused(f"{queue.key} owns no queue in AWS. {cure}")
     if destination is None:
         return
@@ -89,7 +89,7 @@ async def _check_owner(session: AwsSession, queue: Object) -> None:
     observed = await session.open_arn(queue.ownership.arn).observe(())
     if observed is None or observed.tags.get(TOKEN_TAG) != queue.ownership.token:
         what = "belongs to someone else now" if observed else "does not exist"
-        cure = f"Run `setpoint reconcile {cluster.spell(queue.key)}`."
+        cure = f"Run `setpoint reconcile {queue.key.as_arguments}`."
         raise Refused(f"The queue of {queue.key} {what}, so nothing is moved. {cure}")
 
 
@@ -119,7 +119,7 @@ def _about_to_go(key: ObjectKey) -> Refused:
 def _cannot_move(key: ObjectKey, feeders: list[ObjectKey]) -> Refused:
     rule = "SQS moves messages only out of another queue's dead-letter queue."
     if queues := [feeder for feeder in feeders if feeder.kind == QUEUE.name]:
-        cure = f"See `setpoint status {cluster.spell(queues[0])}`."
+        cure = f"See `setpoint status {queues[0].as_arguments}`."
         return Refused(f"AWS does not yet show {key} as the deadLetter of {some(queues)}. {cure}")
     if feeders:
         return Refused(

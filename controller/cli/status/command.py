@@ -10,13 +10,6 @@ from setpoint.controller.cli.common import options
 if TYPE_CHECKING:
     from setpoint.controller.kube.api import KubeApi
 
-leader_namespace = options.setting(
-    "--leader-namespace",
-    type=options.NAMESPACE,
-    help="Where the controller is, if you may not search every namespace.  "
-    "[default: setpoint-system and the kubeconfig's]",
-)
-
 
 @click.command("status")
 @click.argument("target", metavar="[KIND/NAME]", required=False)
@@ -27,10 +20,8 @@ leader_namespace = options.setting(
     help="[default: the kubeconfig's for one object; for the list all, if you may see them]",
 )
 @click.option("--all-namespaces", "-A", is_flag=True, help="List all, or fail if you may not.")
-@click.option(
-    "--output", "-o", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
-@leader_namespace
+@options.output()
+@options.leader_namespace()
 @options.kubeconfig()
 def command(
     target: str | None,

@@ -125,7 +125,7 @@ def show_all(objects: list[Object], namespace: str | None) -> None:
             say(line)
         say()
     summary = f"Healthy: {len(objects) - len(unhealthy):,} of {len(objects):,}."
-    more = f" For the cause: setpoint status {cluster.spell(unhealthy[0][1])}" if unhealthy else ""
+    more = f" For the cause: setpoint status {unhealthy[0][1].as_arguments}" if unhealthy else ""
     say(summary + more)
 
 
@@ -179,7 +179,7 @@ def advice(details: Details) -> list[str]:
     elif health.reason in REASONS:
         lines.append(REASONS[health.reason].cure)
     if health.level is Level.STALLED:
-        lines.append(f"To try again at once: setpoint reconcile {cluster.spell(cause.key)}")
+        lines.append(f"To try again at once: setpoint reconcile {cause.key.as_arguments}")
     return lines
 
 

@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 import click
 
 from setpoint.controller.cli.common import options
-from setpoint.controller.cli.pause.command import object_namespace, timeout_option
 
 if TYPE_CHECKING:
     from setpoint.controller.kube.api import KubeApi
@@ -13,8 +12,8 @@ if TYPE_CHECKING:
 
 @click.command("undelete")
 @click.argument("target", metavar="KIND/NAME")
-@object_namespace
-@timeout_option(help="How long to wait for the controller before it exits 1.")
+@options.object_namespace()
+@options.timeout("How long to wait for the controller before it exits 1.")
 @options.kubeconfig()
 def command(
     target: str, namespace: str | None, timeout: int, kubeconfig: str | None, context: str | None

@@ -11,13 +11,7 @@ from setpoint.controller.offline.manifests.problems import Problem, count, dotte
 
 
 @click.command("validate")
-@click.argument(
-    "paths",
-    metavar="PATH...",
-    nargs=-1,
-    required=True,
-    type=click.Path(allow_dash=True, readable=False),
-)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.MANIFESTS)
 @click.option(
     "--namespace",
     "-n",
@@ -32,9 +26,7 @@ from setpoint.controller.offline.manifests.problems import Problem, count, dotte
     callback=lambda context, option, value: value and options.REGION(value, option, context),
     help="The controller's region.  [default: whichever suits the files]",
 )
-@click.option(
-    "--output", "-o", type=click.Choice(["text", "json"]), default="text", show_default=True
-)
+@options.output()
 @click.option(
     "--changed",
     is_flag=True,

@@ -48,8 +48,7 @@ async def enforce_consent(
         await _remove(p, parent, due, outcome)
     except ProviderError as error:
         if revoked or claims.refused:
-            outcome.problems.append(error.about(_FIELD))
-            outcome.inconclusive = False
+            outcome.add_problem(error.about(_FIELD))
         else:
             outcome.note_failed_check(error)
 

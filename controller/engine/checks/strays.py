@@ -95,8 +95,7 @@ async def handle_strays(p: Pass, spec: ResolvedSpec, resource: Resource, outcome
         try:
             await parent.remove_member(arn)
         except ProviderError as error:
-            outcome.problems.append(error.about(member_field.name))
-            outcome.inconclusive = False
+            outcome.add_problem(error.about(member_field.name))
             break
         recent.note(Happening.DELETED, p.now(), arn)
         p.announce("Removed", f"Removed {arn}, which no permitted object stands for.")

@@ -151,11 +151,15 @@ def users_of(account: Object, cache: Cache) -> list[ObjectKey]:
     return [obj.key for obj in cache.objects(cache.referrers(account.key)) if uses(obj)]
 
 
+def paused_message(key: ObjectKey) -> str:
+    return f"{key} is paused, so no AWS call is made. Run `setpoint resume {key.as_arguments}`."
+
+
 def check_not_paused(*objects: Object | None) -> None:
-    if obj := next((candidate for candidate in objects if candidate and candidate.paused), None):
-        name = f"{obj.key.kind.lower()}/{obj.key.name}"
-        name += f" -n {obj.key.namespace}" if obj.key.namespace else ""
-        raise Paused(f"{obj.key} is paused, so no AWS call is made. Run `setpoint resume {name}`.")
+    """Raises Paused for the first of these that is paused."""
+    for obj in objects:
+        if obj and obj.paused:
+            raise Paused(paused_message(obj.key))
 
 
 def _missing(obj: Object) -> ProviderError:

@@ -172,7 +172,7 @@ def gather(
 
 
 def why_unresolved(
-    user: Object, reference: Reference, target: Object | None, cache: Cache, options: Options
+    user: Object, reference: Reference, target: Object | None, cache: Cache
 ) -> ProviderError | None:
     """Returns why an entry gets no new right, or None if it resolves."""
     key, entry = target_of(reference), reference.holder
@@ -196,7 +196,7 @@ def why_unresolved(
         return Permanent(Stalled.OWNED_BY_OTHER, message)
     if not (target.ownership.claimed and target.ownership.arn):
         return waiting(f"{key} has no resource yet. See its status.")
-    if references.is_refused(target, cache, options):
+    if references.is_refused(target, cache):
         return NotPermitted(f"the Account of {key} refuses it. See its status.")
     if not target.has_been_ready:
         return waiting(f"{key} has not been Ready yet. See its status.")
@@ -241,7 +241,7 @@ class _Resolver:
     def _resolve(self, reference: Reference) -> Entry:
         key, asked = target_of(reference), _asked(reference)
         target = self._target(key)
-        problem = why_unresolved(self._user, reference, target, self._cache, self._options)
+        problem = why_unresolved(self._user, reference, target, self._cache)
         if problem or not target:
             return Entry(reference.path, asked, (), False, problem)
         ownership = target.ownership
@@ -272,7 +272,7 @@ class _Resolver:
             sender.ownership.arn
             for sender in data_keys.senders_of(target, self._cache)
             if sender.ownership.arn and sender.has_been_ready and not sender.observes
-            if not references.is_refused(sender, self._cache, self._options)
+            if not references.is_refused(sender, self._cache)
         )
 
     def _keys_of(

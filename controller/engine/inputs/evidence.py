@@ -13,17 +13,12 @@ from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.engine.state.ownership import Phase
-from setpoint.controller.engine.state.tokens import (
-    TOKEN_TAG,
-    may_be_cut_short,
-    owner_in,
-    ownership_tags,
-)
+from setpoint.controller.engine.state.tokens import may_be_cut_short, owner_in, ownership_tags
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.account import ACCOUNT
 from setpoint.crds.sharing import is_shared
 from setpoint.crds.status import Holding
-from setpoint.providers.state import Arn
+from setpoint.providers.state import TOKEN_TAG, Arn
 
 
 class Standing(Enum):

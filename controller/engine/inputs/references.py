@@ -8,7 +8,6 @@ from functools import cache as memoize
 from setpoint.controller.engine.inputs.account_policy import account_policy
 from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object, target_of
-from setpoint.controller.engine.state.options import Options
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.base import Json
 from setpoint.crds.references import (
@@ -39,11 +38,13 @@ class Links:
     """The objects that are part of this one's identity, by ARN."""
     external_arns: list[str] = field(default_factory=list)
     """The resources whose data it would get, and that no object here owns."""
-    needing_grants: list[tuple[Reference, Object]] = field(default_factory=list)
-    needed: list[tuple[Reference, Object]] = field(default_factory=list)
+    receivers: list[tuple[Reference, Object]] = field(default_factory=list)
+    """The targets that it sends to, and whose policies must admit it."""
+    encryption_keys: list[tuple[Reference, Object]] = field(default_factory=list)
     targets: dict[Path, ReferenceTarget] = field(default_factory=dict)
     """Each reference's target, by its place in the spec."""
     sources: list[tuple[Reference, Object]] = field(default_factory=list)
+    """The targets whose data it gets."""
 
 
 class NotPermitted(Permanent):
@@ -68,7 +69,7 @@ def permits(target: Object, namespace: str) -> bool:
     return namespace == target.key.namespace or any(fnmatchcase(namespace, p) for p in patterns)
 
 
-def is_refused(target: Object, cache: Cache, options: Options) -> bool:
+def is_refused(target: Object, cache: Cache) -> bool:
     """Returns whether the target's Account refuses it.
 
     Its status cannot tell, since a paused or invalid object keeps the last one.
@@ -81,7 +82,7 @@ def is_refused(target: Object, cache: Cache, options: Options) -> bool:
     return not (ownership.claimed or account.may_adopt(ownership.name))
 
 
-def resolve(obj: Object, spec: Json, cache: Cache, options: Options) -> Links:
+def resolve(obj: Object, spec: Json, cache: Cache) -> Links:
     """Puts ARNs in the place of the references in `spec`.
 
     Raises if a reference that identifies the resource does not resolve.
@@ -95,7 +96,7 @@ def resolve(obj: Object, spec: Json, cache: Cache, options: Options) -> Links:
     @memoize  # A thousand references may name one large target.
     def look_up(key: ObjectKey) -> tuple[Object | None, bool]:
         target = cache.get(key)
-        return target, bool(target and target.ownership.arn and is_refused(target, cache, options))
+        return target, bool(target and target.ownership.arn and is_refused(target, cache))
 
     def find(reference: Reference) -> Object:
         key, place = target_of(reference), spell(reference.path)
@@ -136,9 +137,9 @@ def resolve(obj: Object, spec: Json, cache: Cache, options: Options) -> Links:
         if reference.field.is_a(Parent):
             links.parents[arn] = target.key
         if reference.field.is_a(Receiver):
-            links.needing_grants.append((reference, target))
+            links.receivers.append((reference, target))
         if reference.field.is_a(EncryptionKey):
-            links.needed.append((reference, target))
+            links.encryption_keys.append((reference, target))
         links.targets[reference.path] = _described(reference, target)
         if reference.field.is_a(Source):
             links.sources.append((reference, target))

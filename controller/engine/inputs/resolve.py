@@ -186,7 +186,7 @@ def resolve(obj: Object, cache: Cache, options: Options) -> ResolvedSpec:
         defaults = account.defaults(obj.kind, valid) | implied
         written = {k: v for k, v in valid.items() if not obj.is_unmanaged(k)} | defaults
         spec = orjson.loads(orjson.dumps(written))  # A deep copy, for the ARNs to go into.
-        links = references.resolve(obj, spec, cache, options)
+        links = references.resolve(obj, spec, cache)
         before = succession.predecessor(obj, spec, account, cache, options)
         name, region = _place(obj, spec, account, before, options)
     except SpecError as error:

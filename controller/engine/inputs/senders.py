@@ -25,13 +25,13 @@ def block_until_admitted(
     Returns why a parent does not admit the object, since that holds up the resource itself.
     """
     ungranted = None
-    for reference, target in links.needing_grants:
+    for reference, target in links.receivers:
         if missing := _missing_grant(reference, target, sender, cache):
             if reference.field.is_a(Parent):
                 ungranted = missing
             else:
                 links.blocked.setdefault(str(reference.path[0]), missing)
-    for reference, target in links.needed:
+    for reference, target in links.encryption_keys:
         if problem := _unusable_key(obj, reference, target, links, region):
             links.blocked.setdefault(reference.field.setting, problem)
     for reference, target in links.sources:

@@ -24,13 +24,12 @@ from setpoint.controller.engine.state import marks
 from setpoint.controller.engine.state.history import RecentWrite
 from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.recent import Happening
-from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.controller.telemetry import metrics
 from setpoint.crds.status import Reconciling, Stalled
 from setpoint.providers import planning
 from setpoint.providers.contract import Resource, Session
 from setpoint.providers.errors import INCONCLUSIVE, NotYet, Permanent, ProviderError
-from setpoint.providers.state import TAGS, UNKNOWN, Desired, Observed, Step
+from setpoint.providers.state import TAGS, TOKEN_TAG, UNKNOWN, Desired, Observed, Step
 
 log = structlog.get_logger()
 

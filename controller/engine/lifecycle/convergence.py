@@ -13,12 +13,20 @@ from setpoint.controller.engine.state.lag import Lag
 from setpoint.controller.engine.state.outcome import Blocked, Outcome, step_status
 from setpoint.controller.engine.state.ownership import Ownership
 from setpoint.controller.engine.state.recent import Happening
-from setpoint.controller.engine.state.tokens import EARLIER_KEYS_TAG, TOKEN_TAG
 from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Degraded, Stalled
 from setpoint.providers import planning
 from setpoint.providers.errors import INCONCLUSIVE, Lagging, NotYet, Permanent, ProviderError
-from setpoint.providers.state import TAG_PATH, TAGS, UNKNOWN, Desired, Observed, Step
+from setpoint.providers.state import (
+    EARLIER_KEYS_TAG,
+    TAG_PATH,
+    TAGS,
+    TOKEN_TAG,
+    UNKNOWN,
+    Desired,
+    Observed,
+    Step,
+)
 
 Tried = Mapping[str, ProviderError | None]
 """The steps that this pass has attempted, each with its error. None is attempted twice."""

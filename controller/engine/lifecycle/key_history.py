@@ -12,11 +12,19 @@ from setpoint.controller.engine.inputs.resolve import ResolvedSpec
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.recent import Happening
-from setpoint.controller.engine.state.tokens import EARLIER_KEYS_TAG, LONGEST_TAG_VALUE
+from setpoint.controller.engine.state.tokens import LONGEST_TAG_VALUE
 from setpoint.controller.kube.times import moment_of, stamp
 from setpoint.providers.derived import Encrypts, MayShutOutIam
 from setpoint.providers.errors import INCONCLUSIVE, NotYet
-from setpoint.providers.state import TAG_PATH, Arn, Desired, Observed, Step, Target
+from setpoint.providers.state import (
+    EARLIER_KEYS_TAG,
+    TAG_PATH,
+    Arn,
+    Desired,
+    Observed,
+    Step,
+    Target,
+)
 
 _MOST_OTHER_TAGS = 47  # AWS allows 50, and a rename or a second cluster must still find room.
 

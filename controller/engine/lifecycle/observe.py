@@ -12,7 +12,6 @@ from setpoint.controller.engine.state import marks
 from setpoint.controller.engine.state.lag import Lag
 from setpoint.controller.engine.state.ownership import Ownership, Phase
 from setpoint.controller.engine.state.recent import Happening
-from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.controller.kube.times import moment_of
 from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Stalled
@@ -20,7 +19,7 @@ from setpoint.providers import planning
 from setpoint.providers.capabilities import MayDropTags
 from setpoint.providers.contract import Provider, Resource, Session
 from setpoint.providers.errors import Permanent
-from setpoint.providers.state import Arn, CreationInfo, Desired, Observed
+from setpoint.providers.state import TOKEN_TAG, Arn, CreationInfo, Desired, Observed
 
 # How far a resource's creation date may lie from our request: clocks differ, and calls take time.
 _CREATION_WINDOW_SECONDS = (-2, 25)

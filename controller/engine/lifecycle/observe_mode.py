@@ -9,12 +9,11 @@ from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.outcome import Outcome, step_status
 from setpoint.controller.engine.state.ownership import Ownership
-from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.crds.status import Degraded, Ready, Stalled
 from setpoint.providers import planning
 from setpoint.providers.contract import Resource, Session
 from setpoint.providers.errors import INCONCLUSIVE, NotYet, Permanent
-from setpoint.providers.state import Target
+from setpoint.providers.state import TOKEN_TAG, Target
 
 
 async def only_observe(

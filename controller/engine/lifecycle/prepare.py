@@ -5,7 +5,6 @@ from structlog.contextvars import bind_contextvars
 from setpoint.controller.engine.inputs.resolve import ResolvedSpec, fingerprint, resolve
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.ownership import Ownership
-from setpoint.controller.kube.keys import CRD, ObjectKey
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.status import Stalled
 from setpoint.providers.contract import Resource, Session
@@ -34,9 +33,7 @@ async def _check_targets_installed(p: Pass, spec: ResolvedSpec) -> None:
     An uninstall removes objects and keeps their resources, so it must take no right away.
     """
     for name in spec.gathered.missing_kinds if spec.gathered else ():
-        kind = KINDS[name]
-        crd = await p.context.cluster.get_metadata(ObjectKey(CRD, "", kind.crd_name))
-        if crd is None or "deletionTimestamp" in crd:
+        if await p.context.is_crd_going(kind := KINDS[name]):
             raise NotYet(f"The CRD {kind.crd_name} is being removed, so nothing is changed.")
 
 

@@ -179,7 +179,7 @@ def _not_empty(
         return NotYet(f"Waiting for {leaving[0].key} to go.", Reconciling.DELETING)
     cure = "Empty it, or set deletionPolicy to Purge or Retain."
     if obj.key in cache.store:
-        target = f"{obj.key.kind.lower()}/{obj.key.name} -n {obj.key.namespace}"
+        target = obj.key.as_arguments
         # The sandbox calls a deletion off by itself when the manifest is back.
         undo = f"run `setpoint undelete {target}`" if options.has_api_server else "declare it again"
         cure += f" If it was deleted by mistake, {undo}."

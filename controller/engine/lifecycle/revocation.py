@@ -20,13 +20,12 @@ from setpoint.controller.engine.state.history import RecentWrite
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.recent import Happening
-from setpoint.controller.engine.state.tokens import TOKEN_TAG
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.account import ACCOUNT
 from setpoint.crds.status import Holding, Stalled
 from setpoint.providers.derived import Derives, Referent, Withdrawal
 from setpoint.providers.errors import INCONCLUSIVE, NotYet, ProviderError
-from setpoint.providers.state import UNKNOWN, Arn, Step
+from setpoint.providers.state import TOKEN_TAG, UNKNOWN, Arn, Step
 
 _NOT_SHOWN = "AWS may not show yet that the withdrawn rights are gone."
 

@@ -10,7 +10,6 @@ from dataclasses import replace
 
 from setpoint.controller.engine.inputs.resolve import ResolvedSpec
 from setpoint.controller.engine.passes.pass_ import Pass
-from setpoint.controller.engine.state.context import Abandoned
 from setpoint.controller.engine.state.outcome import Blocked, Outcome, step_status
 from setpoint.controller.engine.state.recent import Happening
 from setpoint.controller.engine.status import outputs
@@ -88,8 +87,7 @@ async def bind(p: Pass, spec: ResolvedSpec, outcome: Outcome) -> None:
     elif is_to_be_made and not problem:
         problem = await _create(p, spec, binding, outcome, role_is_bound)
     if problem and not isinstance(problem, Blocked):
-        outcome.problems.append(problem)
-        outcome.inconclusive = False
+        outcome.add_problem(problem)
     if binding.create or problem:
         outcome.steps = [*(outcome.steps or ()), step_status(STEP, problem)]
     if role_is_bound and not problem:
@@ -154,8 +152,7 @@ async def _create(
         p.draft.ownership = p.draft.ownership._replace(annotated=annotated)
     _note_created(p, created=True)
     await p.write_ahead(Reconciling.UPDATING, "Making the ServiceAccount.")
-    if not p.context.leading():
-        raise Abandoned
+    p.context.check_leading()
     metadata = {"name": key.name, "labels": dict([outputs.LABEL]), "annotations": annotations}
     try:
         await p.context.cluster.create(key, {"metadata": metadata})
@@ -172,8 +169,7 @@ async def remove_service_account(p: Pass) -> None:
         return
     key = _key(p, stored["serviceAccount"])
     if (found := await _read(p, key.name)) and _is_ours(p, found):
-        if not p.context.leading():
-            raise Abandoned
+        p.context.check_leading()
         try:
             await p.context.cluster.delete(key, found["resourceVersion"])
         except KubeError as error:

@@ -13,7 +13,8 @@ from setpoint.controller.engine.state.history import PassHistory
 from setpoint.controller.engine.state.lag import Lag
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.kube.errors import KubeError
-from setpoint.controller.kube.keys import CRD, ObjectKey
+from setpoint.controller.kube.keys import ObjectKey
+from setpoint.crds.kinds import KINDS
 from setpoint.crds.status import Reconciling
 from setpoint.providers.contract import Caller, Session
 from setpoint.providers.errors import NotYet
@@ -93,12 +94,8 @@ class Pass:
             raise KubeError(409, "the object, its Account or its successor changed during the pass")
 
     async def is_uninstalling(self) -> bool:
-        """Returns whether the object's CRD is being deleted.
-
-        It asks the API server, since a CRD's deletion and its objects' arrive on different watches.
-        """
-        for name in {self.obj.kind.crd_name, self.obj.subject.kind.crd_name}:
-            crd = await self.context.cluster.get_metadata(ObjectKey(CRD, "", name))
-            if crd is None or "deletionTimestamp" in crd:
+        """Returns whether the CRD of the object, or of the one that it keeps, is being deleted."""
+        for name in {self.obj.key.kind, self.obj.subject.key.kind}:
+            if await self.context.is_crd_going(KINDS[name]):
                 return True
         return False

@@ -1,6 +1,6 @@
 """The only writes to Setpoint's own objects: status, the finalizer, and PendingDeletions."""
 
-from setpoint.controller.engine.state.context import Abandoned, Context
+from setpoint.controller.engine.state.context import Context
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import ObjectKey
@@ -20,7 +20,7 @@ class StatusWriter:
         """The object as the cluster last returned it."""
 
     async def write(self, status: Status) -> None:
-        self._check_leading()
+        self._context.check_leading()
         # All of the metadata: the API server takes a label that is left out from its manager.
         body = self.stored.envelope | {"status": status}
         self._accept(await self._context.cluster.replace_status(self._key, body))
@@ -40,7 +40,7 @@ class StatusWriter:
     async def set_finalizer(self, present: bool) -> None:
         if self.stored.has_finalizer == present:
             return
-        self._check_leading()
+        self._context.check_leading()
         others = [name for name in self.stored.metadata.get("finalizers", ()) if name != FINALIZER]
         finalizers = [*others, FINALIZER] if present else others
         patch = {"metadata": {"resourceVersion": self.stored.version, "finalizers": finalizers}}
@@ -58,7 +58,7 @@ class StatusWriter:
             self._context.cache.store.remove(self._key, self._uid)
 
     async def store_pending_deletion(self, key: ObjectKey, body: Json) -> None:
-        self._check_leading()
+        self._context.check_leading()
         cluster = self._context.cluster
         try:
             if (found := await cluster.get(key)) is None:
@@ -77,13 +77,13 @@ class StatusWriter:
 
     async def store_due_time(self, due: str) -> None:
         """Moves the `dueAt` of the pass's own PendingDeletion."""
-        self._check_leading()
+        self._context.check_leading()
         body = self.stored.raw | {"spec": self.stored.spec | {"dueAt": due}}
         self._accept(await self._context.cluster.replace(self._key, body))
 
     async def delete_pending_deletion(self, key: ObjectKey) -> None:
         if found := self.stored if key == self._key else self._context.cache.get(key):
-            self._check_leading()
+            self._context.check_leading()
             try:
                 await self._context.cluster.delete(key, found.version)
             except KubeError as error:
@@ -99,10 +99,6 @@ class StatusWriter:
             return False
         self._accept(raw)
         return self.stored.uid == self._uid
-
-    def _check_leading(self) -> None:
-        if not self._context.leading():
-            raise Abandoned
 
     def _accept(self, raw: Json) -> None:
         self.stored = Object(self._key, raw)

@@ -197,7 +197,7 @@ def is_current(obj: Object, cache: Cache, options: Options, attempted: bool) -> 
     ownership = obj.ownership
     if ownership.other_clusters and not attempted:  # Its mark may be due for renewal.
         return False
-    if ownership.arn and obj.ready and not outputs.in_place(obj, cache, options):
+    if ownership.arn and obj.ready and not outputs.in_place(obj, cache):
         return False
     if not data_keys.is_recorded(obj, cache, options):
         return False

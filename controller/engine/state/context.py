@@ -8,7 +8,9 @@ from setpoint.controller.engine.state.clock import Clock, SystemClock
 from setpoint.controller.engine.state.locks import ResourceLocks
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.kube.cluster import Cluster
+from setpoint.controller.kube.keys import CRD, ObjectKey
 from setpoint.crds.base import Json
+from setpoint.crds.kind import Kind
 from setpoint.providers.contract import Cloud
 
 
@@ -28,3 +30,16 @@ class Context:
     clock: Clock = field(default_factory=SystemClock)
     locks: ResourceLocks = field(default_factory=ResourceLocks)
     stopping: bool = False
+
+    def check_leading(self) -> None:
+        """Raises Abandoned unless this process leads. Each write to Kubernetes follows this."""
+        if not self.leading():
+            raise Abandoned
+
+    async def is_crd_going(self, kind: Kind) -> bool:
+        """Returns whether a kind's CRD is being deleted, or is gone.
+
+        It asks the API server, since a CRD's deletion and its objects' arrive on different watches.
+        """
+        crd = await self.cluster.get_metadata(ObjectKey(CRD, "", kind.crd_name))
+        return crd is None or "deletionTimestamp" in crd

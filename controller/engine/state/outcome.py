@@ -67,7 +67,13 @@ class Outcome:
         if due := [wait for wait in waits if wait]:
             self.look_again_in = min(*due, self.look_again_in or due[0])
 
+    def add_problem(self, problem: ProviderError) -> None:
+        """Adds something that was found wrong, so the last status can no longer stand."""
+        self.problems.append(problem)
+        self.inconclusive = False
+
     def note_failed_check(self, error: ProviderError) -> None:
+        """Reports a read that failed, and leaves `Ready` as it is."""
         self.degraded[Degraded.CHECK_FAILED] = f"The last check failed. {error}"
 
     @classmethod

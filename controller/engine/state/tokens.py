@@ -6,8 +6,7 @@ from hashlib import sha256
 
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.names import shorten
-from setpoint.providers.state import EARLIER_KEYS_TAG as EARLIER_KEYS_TAG
-from setpoint.providers.state import TOKEN_TAG as TOKEN_TAG
+from setpoint.providers.state import EARLIER_KEYS_TAG, TOKEN_TAG
 
 OWNER_TAG = "setpoint.dev/owner"
 PREVIOUS_TOKEN_TAG = "setpoint.dev/previous-token"

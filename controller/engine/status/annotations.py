@@ -6,7 +6,7 @@ A value that Setpoint did not set is never changed.
 from collections.abc import Mapping
 
 from setpoint.controller.engine.passes.pass_ import Pass
-from setpoint.controller.engine.state.context import Abandoned, Context
+from setpoint.controller.engine.state.context import Context
 from setpoint.controller.engine.state.outcome import Outcome, Unwatched, step_status
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import ObjectKey
@@ -35,8 +35,7 @@ async def update_annotation(p: Pass, wanted: Annotation | None, outcome: Outcome
             await p.write_ahead(Reconciling.UPDATING, "Publishing the resource's ARN.")
             written = await annotator.put(draft.ownership.arn)
     except ProviderError as error:
-        outcome.problems.append(problem := error)
-        outcome.inconclusive = False
+        outcome.add_problem(problem := error)
     if wanted or problem:
         outcome.steps = [*(outcome.steps or ()), step_status(ANNOTATION, problem)]
     return written
@@ -75,8 +74,7 @@ class Annotator:
         """Returns whether it wrote. It follows a read, and fails if the object has changed."""
         if self._metadata is None or self._value() == arn:
             return False
-        if not self._context.leading():
-            raise Abandoned
+        self._context.check_leading()
         version = self._metadata["resourceVersion"]
         patch = {"metadata": {"resourceVersion": version, "annotations": {self._name: arn}}}
         try:

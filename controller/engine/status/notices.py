@@ -8,7 +8,6 @@ import orjson
 import structlog
 
 from setpoint.controller.engine.passes.pass_ import Pass
-from setpoint.controller.engine.state.context import Abandoned
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.outcome import Outcome, conditions
 from setpoint.controller.kube.errors import KubeError
@@ -42,8 +41,7 @@ async def publish(p: Pass, outcome: Outcome) -> None:
         found = await cluster.get(key)
         if found and found.get("data") == wanted["data"]:
             return
-        if not p.context.leading():
-            raise Abandoned
+        p.context.check_leading()
         await (cluster.replace if found else cluster.create)(key, wanted)
     except KubeError as error:
         if error.status not in _NO_NAMESPACE:
@@ -53,8 +51,7 @@ async def publish(p: Pass, outcome: Outcome) -> None:
 
 async def withdraw(p: Pass) -> None:
     """Deletes the notice. If a person deletes the PendingDeletion, Kubernetes does that."""
-    if not p.context.leading():
-        raise Abandoned
+    p.context.check_leading()
     try:
         await p.context.cluster.delete(_key(p.obj))
     except KubeError as error:

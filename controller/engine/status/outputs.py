@@ -5,9 +5,8 @@ from functools import cache as memoize
 from setpoint.controller.engine.inputs.derivation import why_unresolved
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.cache import Cache, owner_of
-from setpoint.controller.engine.state.context import Abandoned, Context
+from setpoint.controller.engine.state.context import Context
 from setpoint.controller.engine.state.objects import Object, target_of
-from setpoint.controller.engine.state.options import Options
 from setpoint.controller.engine.state.outcome import Outcome, step_status
 from setpoint.controller.engine.state.ownership import Ownership
 from setpoint.controller.kube.errors import KubeError
@@ -35,22 +34,22 @@ def output_values(kind: str, ownership: Ownership) -> dict[str, str]:
 
 
 def config_map_data(
-    obj: Object, ownership: Ownership, cache: Cache, options: Options, written: dict[str, str]
+    obj: Object, ownership: Ownership, cache: Cache, written: dict[str, str]
 ) -> dict[str, str]:
     """`written` is the data so far. Its targets' variables stay while an entry keeps a right."""
-    of_targets = _targets_values(obj, ownership, cache, options, written)
+    of_targets = _targets_values(obj, ownership, cache, written)
     return output_values(obj.key.kind, ownership) | of_targets
 
 
 def _targets_values(
-    obj: Object, ownership: Ownership, cache: Cache, options: Options, written: dict[str, str]
+    obj: Object, ownership: Ownership, cache: Cache, written: dict[str, str]
 ) -> dict[str, str]:
     """The outputs of the targets that settings are derived from. A name that two share is unset."""
     claims: dict[str, set[str]] = {}
     look_up, kept = memoize(cache.get), {}
     for reference in obj.references if obj.kind.derivation else ():
         target = look_up(key := target_of(reference))
-        if not target or why_unresolved(obj, reference, target, cache, options):
+        if not target or why_unresolved(obj, reference, target, cache):
             if any(held["target"] == str(key) and "arn" in held for held in ownership.targets):
                 kept = written
         elif (theirs := target.ownership).account_id == ownership.account_id:
@@ -67,7 +66,7 @@ def _written_values(obj: Object, cache: Cache) -> dict[str, str]:
     return {name: value for found in owned for name, value in (found.get("data") or {}).items()}
 
 
-def _wanted(obj: Object, ownership: Ownership, cache: Cache, options: Options) -> Json:
+def _wanted(obj: Object, ownership: Ownership, cache: Cache) -> Json:
     owner = {"apiVersion": API_VERSION, "kind": obj.key.kind, "name": obj.key.name}
     return {
         "metadata": {
@@ -75,7 +74,7 @@ def _wanted(obj: Object, ownership: Ownership, cache: Cache, options: Options) -
             "labels": dict([LABEL]),
             "ownerReferences": [owner | {"uid": obj.uid, "controller": True}],
         },
-        "data": config_map_data(obj, ownership, cache, options, _written_values(obj, cache)),
+        "data": config_map_data(obj, ownership, cache, _written_values(obj, cache)),
     }
 
 
@@ -88,14 +87,12 @@ def _matches(found: Json | None, wanted: Json) -> bool:
     )
 
 
-def in_place(obj: Object, cache: Cache, options: Options) -> bool:
+def in_place(obj: Object, cache: Cache) -> bool:
     """Whether the cache shows exactly the ConfigMap that the object should have."""
     keys = cache.outputs(obj.key)
     if [key.name for key in keys] != list(filter(None, [obj.output_name])):
         return False
-    return not keys or _matches(
-        cache.store.get(keys[0]), _wanted(obj, obj.ownership, cache, options)
-    )
+    return not keys or _matches(cache.store.get(keys[0]), _wanted(obj, obj.ownership, cache))
 
 
 def _is_due(obj: Object, ownership: Ownership, outcome: Outcome) -> bool:
@@ -112,8 +109,8 @@ async def update_output(p: Pass, outcome: Outcome) -> None:
     if not _is_due(p.obj, p.draft.ownership, outcome):
         step["state"] = "Pending"
     elif problem := await sync(p.context, p.obj, p.draft.ownership, keep_targets=stopped_early):
-        outcome.problems.append(problem.about(OUTPUT))
-        outcome.inconclusive, step = False, step_status(OUTPUT, problem)
+        outcome.add_problem(problem.about(OUTPUT))
+        step = step_status(OUTPUT, problem)
     if p.obj.output_name:
         others = p.draft.unplanned_steps() if outcome.steps is None else outcome.steps
         outcome.steps = [*(other for other in others if other["name"] != OUTPUT), step]
@@ -128,9 +125,8 @@ async def sync(
     last spec that worked, so the targets' variables must be too.
     """
     cache, store = context.cache, context.cache.store
-    if not context.leading():
-        raise Abandoned
-    wanted = _wanted(obj, ownership, cache, context.options) if obj.output_name else None
+    context.check_leading()
+    wanted = _wanted(obj, ownership, cache) if obj.output_name else None
     if wanted and keep_targets and obj.kind.derivation and cache.outputs(obj.key):
         wanted["data"] = output_values(obj.key.kind, ownership) | _written_values(obj, cache)
     try:

@@ -18,7 +18,6 @@ from setpoint.controller.local.dev.backend import Address, ApiResource, DevClust
 from setpoint.controller.local.dev.background import in_thread
 from setpoint.controller.local.dev.cluster_servers import ClusterServers
 from setpoint.controller.local.sandbox.errors import SandboxError
-from setpoint.controller.runtime.startup import explain
 from setpoint.crds.base import API_VERSION, Json
 from setpoint.crds.frozen import frozen
 from setpoint.crds.kinds import KINDS
@@ -79,7 +78,7 @@ class OnApiServer:
         await self._servers.collect_garbage()
 
     def explain(self, error: Exception) -> str:
-        return explain(error, self._api) if isinstance(error, KubeError) else str(error)
+        return error.with_cure(self._api.server) if isinstance(error, KubeError) else str(error)
 
     async def _install_crds(self, cluster: _Cluster) -> None:
         resource = ApiResource(CRD, "", "customresourcedefinitions", False, f"/apis/{_CRDS}")

@@ -92,7 +92,5 @@ class Publisher:
         board, known = self._board, self._variables_by_uid
         if access.seen or access.uid not in known:
             earlier = known.get(access.uid, {})
-            known[access.uid] = config_map_data(
-                access, access.ownership, board.cache, board.options, earlier
-            )
+            known[access.uid] = config_map_data(access, access.ownership, board.cache, earlier)
         return known[access.uid]

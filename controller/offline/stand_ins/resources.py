@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import field, replace
 
-from setpoint.controller.engine.state.tokens import OWNER_TAG, TOKEN_TAG
+from setpoint.controller.engine.state.tokens import OWNER_TAG
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.controller.offline.stand_ins.declared import Declared, target_key, valid_objects
 from setpoint.controller.offline.stand_ins.objects import ACCOUNT_ID
@@ -16,7 +16,7 @@ from setpoint.crds.kinds import KINDS
 from setpoint.crds.names import FIFO_SUFFIX
 from setpoint.crds.outside_access import ARN_FIELDS
 from setpoint.crds.references import find_references, named_arns
-from setpoint.providers.state import Arn
+from setpoint.providers.state import TOKEN_TAG, Arn
 
 # For each kind: its service, the services that send to it, and the action that they need.
 _RECEIVERS = {

@@ -19,16 +19,11 @@ from setpoint.controller.engine.state.lag import Lag
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.engine.state.ownership import Ownership
-from setpoint.controller.engine.state.tokens import (
-    PREVIOUS_TOKEN_TAG,
-    TOKEN_TAG,
-    local_owner,
-    owner_in,
-)
+from setpoint.controller.engine.state.tokens import PREVIOUS_TOKEN_TAG, local_owner, owner_in
 from setpoint.crds.references import Endpoint
 from setpoint.crds.status import Degraded, Stalled
 from setpoint.providers.errors import NotYet, Permanent
-from setpoint.providers.state import Arn, Observed, Step
+from setpoint.providers.state import TOKEN_TAG, Arn, Observed, Step
 
 
 class ByParents:

@@ -17,7 +17,6 @@ from setpoint.controller.engine.state.tokens import (
     OWNER_TAG,
     OWNERSHIP_TAGS,
     PREVIOUS_TOKEN_TAG,
-    TOKEN_TAG,
     local_owner,
     owner_in,
     ownership_tags,
@@ -27,7 +26,7 @@ from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.shared import MAX_TAGS
 from setpoint.crds.status import Stalled
 from setpoint.providers.errors import NotYet, Permanent
-from setpoint.providers.state import TAGS, Observed, Step
+from setpoint.providers.state import TAGS, TOKEN_TAG, Observed, Step
 
 
 class ByTag:
