@@ -132,4 +132,4 @@ async def _attempt(p: Pass) -> Outcome | None:
             said = f"Setpoint failed on this object ({name}); its log has the trace."
         return Outcome([Transient(said)])
     finally:
-        p.over = True
+        p.ended = True

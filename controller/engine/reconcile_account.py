@@ -1,7 +1,11 @@
 """The pass over an Account, which stands for no resource."""
 
 from setpoint.controller.engine.inputs import references
-from setpoint.controller.engine.inputs.account_policy import check_not_paused, role_of, users_of
+from setpoint.controller.engine.inputs.account_policy import (
+    check_not_paused,
+    role_of,
+    users_of_account,
+)
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.ownership import Ownership
@@ -14,7 +18,7 @@ async def reconcile_account(p: Pass) -> Outcome | None:
     """Checks that the Account reaches AWS, and holds up its deletion while objects use it."""
     account = p.obj
     if account.terminating:
-        users = users_of(account, p.cache) if account.has_finalizer else []
+        users = users_of_account(account, p.cache) if account.has_finalizer else []
         if users and not await p.is_uninstalling():
             raise references.in_use(users)
         await p.writer.set_finalizer(False)

@@ -84,6 +84,7 @@ class KubeApi:
             return decode(await response.read())
 
     async def get(self, path: str, **options: Any) -> Json | None:
+        """Returns the object at this path, or None if there is none."""
         try:
             return await self.request("GET", path, **options)
         except KubeError as error:

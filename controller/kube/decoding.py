@@ -14,6 +14,7 @@ _STRUCTURE = re.compile(rb'"(?:[^"\\]++|\\.)*+"|([\[{])|([\]}])')
 
 
 def decode(text: bytes) -> Json:
+    """Parses JSON. What is nested too deeply to be written again is cut off."""
     try:
         value: Json = orjson.loads(text)
         orjson.dumps(value)  # It reads deeper than it writes.
@@ -23,6 +24,7 @@ def decode(text: bytes) -> Json:
 
 
 def _cut(text: bytes) -> bytes:
+    """Returns the JSON with null in the place of whatever is nested too deeply."""
     kept, start, depth = [], 0, 0
     for token in _STRUCTURE.finditer(text):
         if token[1] and (depth := depth + 1) == _KEPT_LEVELS + 1:

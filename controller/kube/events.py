@@ -20,6 +20,8 @@ _LONGEST_MESSAGE = 1000
 
 
 class Events:
+    """Queues events, which `run` sends one by one."""
+
     def __init__(self, api: KubeApi, may_write: Callable[[], bool]) -> None:
         self._api, self._may_write = api, may_write
         self._waiting: asyncio.Queue[Json] = asyncio.Queue(_BACKLOG)

@@ -20,6 +20,8 @@ _LONGEST_PAUSE_SECONDS = 5.0
 
 @frozen
 class Collection:
+    """The objects of one kind that an informer follows. An empty field narrows nothing."""
+
     kind: str
     namespace: str = ""
     name: str = ""
@@ -86,6 +88,7 @@ class Informer:
                 await asyncio.sleep(pause * random.uniform(0.5, 1))
 
     def _recover(self, error: KubeError) -> None:
+        """Logs a failed list or watch, and decides whether to list again."""
         if not isinstance(error, Silence):
             self._heard_at = time.monotonic()
         if error.status:  # 410 above all, but no answer promises that the version is still good.

@@ -43,6 +43,7 @@ class Lease:
 
     @property
     def held(self) -> bool:
+        """Whether this process leads, and renewed the Lease lately enough to write."""
         # The monotonic clock stands still while a machine sleeps, and the other can be set back.
         now = time.monotonic(), time.time()
         return all(a - b < _DEADLINE_SECONDS for a, b in zip(now, self._renewed, strict=True))
@@ -83,6 +84,7 @@ class Lease:
                 pause = _POLL_SECONDS
 
     async def release(self) -> None:
+        """Gives the Lease up, so that a standby need not wait for it to expire."""
         self._renewed = (float("-inf"), float("-inf"))
         for _ in range(2):  # A renewal that was cancelled on its way may still land, and conflict.
             with suppress(KubeError, LeadershipLost):

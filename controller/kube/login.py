@@ -79,7 +79,10 @@ class Login:
         return bool(expires and expires <= datetime.now(UTC))
 
     async def _renew(self) -> Unusable | None:
-        """Returns the failure, if any. The old client then stays: a pair may be half rotated."""
+        """Logs in again, and returns the failure, if any.
+
+        The old client then stays, since a certificate and its key may be half rotated.
+        """
         if self._was_refused:
             with suppress(NoCluster):
                 target = find(self._kubeconfig, self._target.context)

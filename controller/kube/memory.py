@@ -23,7 +23,7 @@ _SET_BY_SERVER = ("uid", "creationTimestamp", "deletionTimestamp", "generation",
 
 
 class MemoryCluster:
-    """Setpoint's CRDs are installed from the start."""
+    """A `Cluster` that starts with Setpoint's CRDs installed, and nothing else."""
 
     def __init__(self, now: Callable[[], float] = time.time) -> None:
         self._now, self._version = now, 0
@@ -127,7 +127,7 @@ class MemoryCluster:
 
 
 def _as_submitted(key: ObjectKey, body: Json) -> Json:
-    """Without what only the server may set, and with the CRDs' default for a missing spec."""
+    """Returns the body without what only the server may set, and with a spec if it has none."""
     given = body.get("metadata", {}).items()
     metadata = {field: value for field, value in given if value and field not in _SET_BY_SERVER}
     spec = {"spec": body.get("spec") or {}} if key.kind in KINDS else {}

@@ -34,7 +34,7 @@ class Selector:
 
     @classmethod
     def parse(cls, text: str) -> "Selector":
-        """kubectl's syntax. Raises ValueError."""
+        """Reads a selector in kubectl's syntax. Raises ValueError."""
         requirements = []
         for term in re.split(r",(?![^(]*\))", text) if text.strip() else ():
             found = next(filter(None, (form.fullmatch(term.strip()) for form in _FORMS)), None)
@@ -59,7 +59,7 @@ class Selector:
         return all(requirement.matches(labels) for requirement in self.requirements)
 
     def __str__(self) -> str:
-        """One spelling for each meaning. Leases are named after it, so it must not change."""
+        """Returns the selector in one fixed spelling. Leases are named after it, so keep it."""
         return ",".join(
             f"{r.key} {'notin' if r.negated else 'in'} ({','.join(r.values)})"
             if r.values

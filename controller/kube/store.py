@@ -55,6 +55,7 @@ class Store:
         return list(self._objects)
 
     def find(self, entry: Hashable) -> list[ObjectKey]:
+        """Returns the keys of the objects that have this index entry, in order."""
         if (found := self._index.get(entry)) is None:
             return []
         return sorted(found) if isinstance(found, set) else [found]

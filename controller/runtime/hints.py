@@ -27,6 +27,7 @@ def _is_regional(kind: str) -> bool:
 
 
 def _handle(change: Change | None, context: Context, manager: Manager) -> str:
+    """Queues a pass for each object that a change concerns, and returns the metric's label."""
     if change is None:
         return "malformed"
     own_name = agent_name(context.options.cluster_name)
@@ -47,6 +48,7 @@ def _handle(change: Change | None, context: Context, manager: Manager) -> str:
 
 
 async def follow_changes(url: str, cloud: AWS, context: Context, manager: Manager) -> None:
+    """Reads the change queue for ever, and backs off while AWS fails."""
     failures = 0
     while True:
         try:

@@ -177,6 +177,7 @@ class Process:
             self._spawn(informer.run())
 
     async def _prepare(self, api: KubeApi, cache: Cache) -> None:
+        """Fills the cache, checks the AWS credentials, and loads what the first pass needs."""
         watched = startup.collections(self.options)
         await self._follow(
             [Informer(api, cache.store, c, self._watch_seconds) for c in watched], api
@@ -189,6 +190,7 @@ class Process:
         gc.set_threshold(10_000, 20, 100)
 
     async def _let_go(self, manager: Manager, events: Events, lease: Lease | None) -> None:
+        """Ends the passes, sends the last events, and releases the Lease."""
         if lease and not lease.held:
             return
         finished = await manager.stop(_SHUTDOWN_SECONDS)

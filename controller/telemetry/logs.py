@@ -23,7 +23,7 @@ def _text(_logger: Any, _level: str, record: EventDict) -> str:
 
 
 class _LibraryHandler(logging.Handler):
-    """Only the place is logged: a library's own text may quote a request or a credential."""
+    """Logs where a library reported a problem. Its text may quote a request or a credential."""
 
     def emit(self, record: logging.LogRecord) -> None:
         cause = record.exc_info[0].__name__ if record.exc_info and record.exc_info[0] else None

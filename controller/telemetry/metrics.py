@@ -74,7 +74,7 @@ def record_pass(kind: str, seconds: float, retry: bool, failed: bool) -> None:
 
 
 def expose_controller(kind: str, workers: int, ages: Callable[[], list[float]]) -> None:
-    """`ages` gives the age of each of the kind's passes that are under way."""
+    """Starts a kind's series. `ages` gives the age of each of its passes that are under way."""
     name = kind.lower()
     MAX_WORKERS.labels(name).set(workers)
     ACTIVE_WORKERS.labels(name).set_function(lambda: len(ages()))
@@ -98,6 +98,8 @@ class Sample:
 
 @frozen
 class Fleet:
+    """The state of all objects, as of one scrape."""
+
     counts: Tally[tuple[str, str, str]]
     """By kind, readiness and reason."""
     unhealthy: Mapping[tuple[str, str, str], tuple[str, float]]
@@ -111,7 +113,7 @@ class Fleet:
 
 
 class FleetCollector(Collector):
-    """Only the leader reports objects, so that sums over replicas count each once."""
+    """Reports the objects' metrics. Only the leader has any, so that sums count each once."""
 
     def __init__(self, look: Callable[[], Fleet | None]) -> None:
         self._look = look

@@ -1,12 +1,11 @@
 """Real AWS clients, in a virtualenv of their own: s3fs needs another botocore than Setpoint."""
 
-import fcntl
 import subprocess
 import sys
 from hashlib import sha256
 from pathlib import Path
 
-from setpoint.controller.local.sandbox.binaries import cache_folder
+from tests.harness.cached import installed
 
 PACKAGES = (
     "aiobotocore==3.11.0",
@@ -24,13 +23,10 @@ PACKAGES = (
 def install() -> Path:
     """Installs them into the user's cache unless that is done, and returns their Python."""
     digest = sha256(repr((PACKAGES, sys.base_prefix)).encode()).hexdigest()[:12]
-    folder = cache_folder() / f"clients-{digest}"
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / ".complete").exists():
-            subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-            pip = [sys.executable, "-m", "pip", "--python", folder, "--disable-pip-version-check"]
-            subprocess.run([*pip, "install", "--quiet", "--no-compile", *PACKAGES], check=True)
-            (folder / ".complete").touch()
-    return folder / "bin/python"
+    return installed(f"clients-{digest}", _fill) / "bin/python"
+
+
+def _fill(folder: Path) -> None:
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    pip = [sys.executable, "-m", "pip", "--python", folder, "--disable-pip-version-check"]
+    subprocess.run([*pip, "install", "--quiet", "--no-compile", *PACKAGES], check=True)

@@ -18,7 +18,7 @@ CLUSTER_NAME = "test"
 
 
 class Controller:
-    """Keyword arguments are flags: `interval=5`, `leader_elect=True`, `namespace=["a", "b"]`.
+    """One controller. Keyword arguments are its flags: `interval=5`, `namespace=["a", "b"]`.
 
     None leaves a flag out, and removes a variable from `env`. Both can be changed between
     starts, through `flags` and `env`. The proxies, the port and the log last across restarts.

@@ -33,7 +33,10 @@ def matches(call, operation=None, where=None, **fields):
 
 
 class Rule:
-    """Takes effect once it is given its one action. Rules that pick the same call nest in order."""
+    """A fault for the calls that it picks. It takes effect once it is given its one action.
+
+    Rules that pick the same call nest in order.
+    """
 
     def __init__(self, rules, picks, nth, times):
         self._rules = rules

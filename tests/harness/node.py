@@ -1,12 +1,11 @@
 """Runs Node.js programs, and installs their npm packages into the user's cache on first use."""
 
-import fcntl
 import shutil
 import subprocess
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from setpoint.controller.local.sandbox.binaries import cache_folder
+from tests.harness.cached import installed
 
 SDK_VERSION = "3.1183.0"
 _SDK = ("client-s3", "client-sns", "client-sqs", "lib-storage", "s3-request-presigner")
@@ -14,16 +13,9 @@ _SDK = ("client-s3", "client-sns", "client-sqs", "lib-storage", "s3-request-pres
 
 def install(name: str, packages: Iterable[str]) -> Path:
     """Installs the packages unless that is done, and returns their folder."""
-    folder = cache_folder() / name
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not (folder / ".complete").exists():
-            quietly = ["--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund"]
-            quietly.append("--no-update-notifier")
-            run(["npm", "install", "--prefix", str(folder), *quietly, *packages], folder)
-            (folder / ".complete").touch()
-    return folder
+    quietly = ["--no-package-lock", "--ignore-scripts", "--no-audit", "--no-fund"]
+    arguments = [*quietly, "--no-update-notifier", *packages]
+    return installed(name, lambda to: run(["npm", "install", "--prefix", str(to), *arguments], to))
 
 
 def aws_sdk() -> Path:

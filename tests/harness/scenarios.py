@@ -46,7 +46,7 @@ def for_run(value, run):
 
 
 def truth(aws, kind, name):
-    """None if it is absent."""
+    """Returns all that AWS holds of a resource, or None if it is absent."""
     try:
         return SCENARIOS[kind].read(aws, name)
     except ClientError as error:

@@ -72,7 +72,7 @@ def applied(kube, objects):
 
 
 def start_as_the_pod(world, home, env=None):
-    """No kubelet runs here. This starts the process with the pod's settings and service account."""
+    """Starts a controller with the pod's settings and service account. No kubelet runs here."""
     (deployment,) = world.kube.list("Deployment", home)
     pod = deployment["spec"]["template"]["spec"]
     (source,) = pod["containers"][0]["envFrom"]

@@ -33,7 +33,10 @@ def condition_of(found, type_):
 
 
 class World:
-    """Methods that name an object take `namespace=` for one made with `add_namespace`."""
+    """Applies objects, waits for them, and shows the controllers' calls.
+
+    Methods that name an object take `namespace=` for one made with `add_namespace`.
+    """
 
     def __init__(self, kube, aws, *, shared_controller=None, labels=None):
         self.kube = kube

@@ -23,6 +23,8 @@ FIELD_MANAGER = "setpoint-cli"
 def with_cluster(
     kubeconfig: str | None, context: str | None, work: Callable[[KubeApi], Awaitable[T]]
 ) -> T:
+    """Connects, and runs the work. A failure ends the command with one line and its cure."""
+
     async def connected() -> T:
         async with KubeApi.connect(kubeconfig, FIELD_MANAGER, context) as api:
             try:

@@ -11,7 +11,7 @@ AGENT = "cli"
 
 
 async def session_for(cloud: AWS, obj: Object) -> AwsSession:
-    """Raises SetupError if the credentials are for another account than the resource."""
+    """Logs in as the caller. Raises SetupError if the object's resource is in another account."""
     session, ownership = await cloud.connect(None, Caller()), obj.ownership
     if session.account_id != ownership.account_id:
         raise SetupError(

@@ -15,7 +15,7 @@ _PROGRAM = "setpoint.dev/program"
 
 
 class _TakesProgram(click.Command):
-    """click drops `--`, so it could not tell the paths from the command."""
+    """Keeps what follows `--` apart from the paths. click itself drops the `--`."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         split = args.index("--") if "--" in args else len(args)

@@ -4,7 +4,13 @@ from collections.abc import Iterator
 
 from setpoint.controller.cli.common.cluster import is_served
 from setpoint.controller.cli.common.terminal import some
-from setpoint.controller.cli.doctor.findings import Finding, doubt, failure, ok
+from setpoint.controller.cli.doctor.findings import (
+    ASK_AN_ADMINISTRATOR,
+    Finding,
+    failure,
+    ok,
+    warning,
+)
 from setpoint.controller.cli.doctor.releases import SAME_RELEASE
 from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.errors import APPLY_CRDS, KubeError
@@ -53,7 +59,7 @@ def compare(kind: Kind, crd: Json | None) -> Finding | None:
         text = f"{name} is older than this release: it lacks {some(lacking)}, and would drop that."
         return failure(text, _INSTALL)
     if theirs != ours:
-        return doubt(f"{name} is from another release than this command.", SAME_RELEASE)
+        return warning(f"{name} is from another release than this command.", SAME_RELEASE)
     return None
 
 
@@ -69,5 +75,5 @@ async def check(api: KubeApi, namespace: str) -> list[Finding]:
         if not await is_served(api, "Queue", namespace):
             return [failure("They are not installed.", _INSTALL)]
         text = "They are served, but you may not read them to compare their version."
-        return [doubt(text, "Ask an administrator to run `setpoint doctor`.")]
+        return [warning(text, ASK_AN_ADMINISTRATOR)]
     return list(filter(None, found)) or [ok(f"All {len(KINDS)} are installed, from {RELEASE}.")]

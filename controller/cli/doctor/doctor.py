@@ -11,7 +11,13 @@ from setpoint.controller.cli.common.leaders import HIDDEN, Leaders, find_leaders
 from setpoint.controller.cli.common.reasons import REASONS
 from setpoint.controller.cli.common.terminal import age, some
 from setpoint.controller.cli.doctor import definitions, permissions, releases, workloads
-from setpoint.controller.cli.doctor.findings import Finding, doubt, failure, ok
+from setpoint.controller.cli.doctor.findings import (
+    ASK_AN_ADMINISTRATOR,
+    Finding,
+    failure,
+    ok,
+    warning,
+)
 from setpoint.controller.cli.doctor.permissions import ServiceAccount
 from setpoint.controller.engine.inputs.account_policy import role_of
 from setpoint.controller.engine.state.objects import Object
@@ -28,7 +34,6 @@ from setpoint.providers.contract import Caller
 from setpoint.providers.errors import Permanent, ProviderError
 
 _IN_THE_POD = "run this in its pod: `kubectl -n NAMESPACE exec deploy/setpoint -- setpoint doctor`"
-_AS_ADMINISTRATOR = "Ask an administrator to run `setpoint doctor`."
 
 
 def _deployments_in(namespace: str) -> str:
@@ -77,20 +82,20 @@ class Doctor:
             return await check
         except KubeError as error:
             if error.status == 403:
-                return [doubt(f"Not checked: {error}.", _AS_ADMINISTRATOR)]
+                return [warning(f"Not checked: {error}.", ASK_AN_ADMINISTRATOR)]
             if error.status == 404:
-                return [doubt("Not checked, since a CRD is missing.", "Install the CRDs first.")]
+                return [warning("Not checked, since a CRD is missing.", "Install the CRDs first.")]
             raise
 
     def _own_lack(self, text: str, cure: str) -> Finding:
         """Reports something that the caller lacks. It only warns if a controller may have it."""
         if self._deployments or self._leaders.live or not self._leaders.visible:
-            return doubt(text, f"{cure} To check the controller's own, {_IN_THE_POD}.".strip())
+            return warning(text, f"{cure} To check the controller's own, {_IN_THE_POD}.".strip())
         return failure(text, cure)
 
     async def _leadership(self) -> list[Finding]:
         if not self._leaders.visible:
-            return [doubt("Not checked.", HIDDEN)]
+            return [warning("Not checked.", HIDDEN)]
         if not self._leaders.live:
             return [self._no_leader()]
         found = []
@@ -99,7 +104,7 @@ class Doctor:
             found.append(ok(f"{leader.holder} leads for the cluster {name}, in {leader.work}."))
             if leader.watches(self.namespace) and self.cluster_name not in (None, name):
                 text = f"Your --cluster-name is {self.cluster_name}, but the controller's {name}."
-                found.append(doubt(text, f"Use {name}, or `plan` and `orphans` misjudge owners."))
+                found.append(warning(text, f"Use {name}, or `plan` and `orphans` misjudge owners."))
         return found
 
     def _no_leader(self) -> Finding:
@@ -124,7 +129,7 @@ class Doctor:
         if await self._namespace_is_missing():
             return [failure(f"{namespace} does not exist.", "Create it, or pass --namespace.")]
         if not live:
-            return [doubt("Not checked, since no leader is in sight.", "See the check above.")]
+            return [warning("Not checked, since no leader is in sight.", "See the check above.")]
         if not any(leader.watches(namespace) for leader in live):
             cure = "Add it to the chart's `namespaces`, or pass the --namespace that you mean."
             return [failure(f"No live controller watches {namespace}.", cure)]
@@ -228,7 +233,7 @@ class Doctor:
             ):
                 text = f"The {who} may not {some(lacking)}, so pods may start without their role."
                 found.append(
-                    doubt(text, "Set the chart's rbac.createServiceAccounts and listPods.")
+                    warning(text, "Set the chart's rbac.createServiceAccounts and listPods.")
                 )
         return found
 
@@ -238,22 +243,25 @@ class Doctor:
         if not (shared := [obj.key for obj in objects if obj.ownership.other_clusters]):
             return []
         text = f"Another cluster of this name manages {some(shared)} too, so none is deleted."
-        return [doubt(text, "If that cluster is gone, set adoptFromCluster to this one's name.")]
+        return [warning(text, "If that cluster is gone, set adoptFromCluster to this one's name.")]
 
     async def _account(self, account: Object) -> Finding:
-        """Prefers the Account's status to a try from here, since the role trusts the controller."""
+        """Checks an Account by its status, or else by a try from here.
+
+        Its status comes first, since the role trusts the controller and may not trust the caller.
+        """
         name, health = account.key.name, health_of(account)
         if account.paused:
-            return doubt(f"{name} is paused.", f"Run `setpoint resume account/{name}`.")
+            return warning(f"{name} is paused.", f"Run `setpoint resume account/{name}`.")
         if account.seen and (self._leaders.may_serve(account) or not self._leaders.visible):
             if account.ready:
                 return ok(f"{name} reaches account {account.ownership.account_id}.")
-            make = failure if health.level is Level.STALLED else doubt
+            make = failure if health.level is Level.STALLED else warning
             advice = REASONS.get(health.reason)
             return make(f"{name} is {health}", advice.cure if advice else "")
         unreported = f"No controller reports on {name}"
         if not self._cloud:
-            return doubt(f"{unreported}, and AWS is not set up here.", "See the check above.")
+            return warning(f"{unreported}, and AWS is not set up here.", "See the check above.")
         try:
             session = await self._cloud.connect(role_of(account.spec), Caller())
         except ProviderError as error:

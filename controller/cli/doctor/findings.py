@@ -4,6 +4,8 @@ from enum import StrEnum
 
 from setpoint.crds.frozen import frozen
 
+ASK_AN_ADMINISTRATOR = "Ask an administrator to run `setpoint doctor`."
+
 
 class Verdict(StrEnum):
     OK = "ok"
@@ -22,7 +24,7 @@ def ok(text: str) -> Finding:
     return Finding(Verdict.OK, text)
 
 
-def doubt(text: str, cure: str) -> Finding:
+def warning(text: str, cure: str) -> Finding:
     return Finding(Verdict.WARN, text, cure)
 
 

@@ -10,7 +10,7 @@ from setpoint.controller.cli.common import cluster, interrupts
 from setpoint.controller.cli.common.health import Level, health_of
 from setpoint.controller.cli.common.own_credentials import AGENT, session_for, without_cure
 from setpoint.controller.cli.common.terminal import some
-from setpoint.controller.cli.doctor.findings import Finding, doubt, failure, ok
+from setpoint.controller.cli.doctor.findings import Finding, failure, ok, warning
 from setpoint.controller.cli.doctor.trial_objects import (
     KEY_WINDOW_DAYS,
     KINDS,
@@ -53,7 +53,7 @@ class Trial:
         return self.team.objects
 
     async def run(self) -> bool:
-        """Returns whether a signal ended it early."""
+        """Runs the stages, and cleans up. Returns whether a signal ended it early."""
         stages = {
             "Prepare": self._prepare,
             "Create": self._create,
@@ -79,7 +79,7 @@ class Trial:
             said = await work()
         except Interrupted:
             self._interrupted = True
-            finding = doubt("Interrupted.", "What was declared is being deleted.")
+            finding = warning("Interrupted.", "What was declared is being deleted.")
         except NotSetUp as skipped:
             self.report(name, ok(f"Not tried: {skipped}"))
             return True

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from setpoint.controller.cli.doctor.findings import Finding, doubt, failure, ok
+from setpoint.controller.cli.doctor.findings import Finding, failure, ok, warning
 from setpoint.controller.cli.doctor.permissions import Right
 from setpoint.controller.engine.inputs.account_policy import role_of
 from setpoint.controller.engine.state.objects import Object
@@ -27,9 +27,8 @@ def annotation_rights(namespaces: tuple[str, ...]) -> list[Right]:
 
 def pod_rights(namespaces: tuple[str, ...]) -> list[Right]:
     """Returns the rights to make an Access's ServiceAccount, and to find pods without a role."""
-    rights = [(verb, "serviceaccounts") for verb in ("get", "create", "delete")] + [
-        ("list", "pods")
-    ]
+    rights = [(verb, "serviceaccounts") for verb in ("get", "create", "delete")]
+    rights.append(("list", "pods"))
     return [Right(verb, "", what, place) for place in namespaces or ("",) for verb, what in rights]
 
 
@@ -49,11 +48,11 @@ async def check_boundary(account: Object, cloud: AWS) -> list[Finding]:
         boundary = await read_managed_policy(session, cloud.region, arn)
     except ProviderError as error:
         cure = "Run this with credentials that have iam:GetPolicy and iam:GetPolicyVersion on it."
-        return [doubt(f"The boundary of {name} is not checked: {error}", cure)]
+        return [warning(f"The boundary of {name} is not checked: {error}", cure)]
     if not (lacking := lacking_actions(boundary, identity.get("grantable", ()))):
         return [ok(f"The boundary of {name} has every action that an Access can ask for.")]
     return [
-        doubt(
+        warning(
             f"The boundary of {name} lacks {', '.join(lacking)}, so pods are denied those.",
             "Unless that is meant, make `setpoint iam-policy --workload-boundary --account FILE` "
             f"the default version of {arn}.",

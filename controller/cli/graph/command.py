@@ -6,7 +6,7 @@ import click
 
 from setpoint.controller.cli.common import options
 from setpoint.controller.cli.common.charts import chart_options
-from setpoint.controller.cli.common.reading import report
+from setpoint.controller.cli.common.reporting import report
 from setpoint.controller.offline.manifests.problems import count
 
 if TYPE_CHECKING:
@@ -78,7 +78,7 @@ def _from_files(
 
 
 def _from_cluster(namespace: str | None, flags: dict[str, Any]) -> "dict[ObjectKey, Json]":
-    """Reads every namespace if it may, since another's objects may refer to this one's."""
+    """Returns the objects of every namespace if it may, since others may refer to this one's."""
     from setpoint.controller.cli.common import cluster
     from setpoint.controller.cli.common.terminal import warn
     from setpoint.crds.account import ACCOUNT

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from setpoint.controller.cli.common import options
-from setpoint.controller.cli.common.reading import Findings, show_progress, with_aws
+from setpoint.controller.cli.common.aws_reader import with_aws
+from setpoint.controller.cli.common.reporting import Findings, show_progress
 from setpoint.controller.cli.common.terminal import say
 from setpoint.controller.offline.manifests.problems import count
 

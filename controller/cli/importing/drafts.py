@@ -111,6 +111,7 @@ class Drafts:
         return first | terms | spec
 
     def _refer(self, found: Found, spec: Json, relays: bool) -> None:
+        """Turns ARNs into references: those to delivery keys if `relays`, and else the others."""
         for reference in (ref for ref in found.kind.references if ref.is_a(DeliveryKey) == relays):
             *parents, name = reference.pattern.split(".")
             for _, holder in descend(spec, parents, ()):
@@ -121,6 +122,7 @@ class Drafts:
             subscriptions.drop_implied_protocol(spec)
 
     def _may_refer(self, found: Found, reference: ReferenceField, holder: Json, to: Found) -> bool:
+        """Returns whether an ARN may become a reference, and warns if it must stay."""
         if reference.is_a(EncryptionKey):
             return self._may_need(found, reference, holder, to)
         if not reference.is_a(Receiver):
@@ -140,6 +142,7 @@ class Drafts:
         return False
 
     def _may_need(self, found: Found, reference: ReferenceField, holder: Json, to: Found) -> bool:
+        """Returns whether a key's ARN, ID or alias may become a reference."""
         is_by_arn = holder[reference.arn_field] == to.observed.arn
         is_near = found.observed.region == to.observed.region
         if not (is_near or (is_by_arn and reference.region_of)):

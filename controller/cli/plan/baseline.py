@@ -40,7 +40,11 @@ async def as_applied(
     await rehearsal.run(keys)
 
     # A connection carries no proof of its owner. One that the base declares is taken to be its own.
-    refused = [o for o in rehearsal.cache.objects(keys) if o.reason("Stalled") == _OWNS_NOTHING[0]]
+    refused = [
+        obj
+        for obj in rehearsal.cache.objects(keys)
+        if obj.reason("Stalled") == Stalled.ALREADY_EXISTS
+    ]
     for obj in (obj for obj in refused if obj.kind.is_connection):
         status = obj.status | {"token": token_for(options.cluster_name, obj.key)}
         await cluster.replace_status(obj.key, obj.envelope | {"status": status})
@@ -70,6 +74,8 @@ def _owns_nothing(obj: Object, problem: ProviderError) -> bool:
 
 
 def _status(obj: Object, writes: list[Write]) -> Status:
+    """Returns the status that a base's object would have in a cluster today."""
+
     def acquires(write: Write) -> bool:
         tags = isinstance(write, Applied) and TAG_PATH + TOKEN_TAG in write.step.changes()
         return tags or isinstance(write, Created)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from setpoint.controller.cli.common import options
+from setpoint.controller.cli.common.aws_reader import with_aws
 from setpoint.controller.cli.common.charts import VALUES_FILE, chart_options
-from setpoint.controller.cli.common.reading import report, with_aws
+from setpoint.controller.cli.common.reporting import report
 from setpoint.controller.cli.common.terminal import say
 from setpoint.controller.offline.manifests.problems import count
 

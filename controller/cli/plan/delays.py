@@ -41,6 +41,7 @@ def earlier_deletions(
 
 
 def _only_status_has_name(obj: Object, cache: Cache) -> bool:
+    """Returns whether the spec alone would give the resource another name than it has."""
     with suppress(ProviderError, SpecError):
         prefix = account_policy(obj, cache).prefix
         spec = parse_spec(obj.kind, obj.spec)
@@ -50,6 +51,7 @@ def _only_status_has_name(obj: Object, cache: Cache) -> bool:
 
 
 def note_succession(entry: Entry, trace: Trace, cache: Cache, options: Options) -> None:
+    """Adds to an entry what a rename or a delay does to the deletion of its resource."""
     obj = trace.last_seen
     if "Adopted" in trace.events and obj.renamed_from and _only_status_has_name(obj, cache):
         entry.notes.append(
@@ -92,7 +94,7 @@ def _data_outlasting(stored: Object, cache: Cache) -> ProviderError | None:
     later = (
         other.subject.key
         for other in cache.objects(cache.pending_in(key.key.namespace))
-        if other.subject.ownership.keys.intersection(data_keys.names_of(key))
+        if other.subject.ownership.keys.intersection(data_keys.key_arns(key))
         if "dueAt" not in other.spec or other.spec["dueAt"] > due
     )
     users = [*data_keys.recorded_users(key, cache), *later]

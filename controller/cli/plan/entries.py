@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from setpoint.controller.cli.plan import baseline, delays, marks, removals
+from setpoint.controller.cli.plan import baseline, delays, removals, risks
 from setpoint.controller.cli.plan.changes import changes_of
 from setpoint.controller.cli.plan.guards.compare import add_weakened_guards
 from setpoint.controller.cli.plan.result import Action, Change, Entry
@@ -118,12 +118,13 @@ def _has_news(entry: Entry, before: Object) -> bool:
 
 
 def _fill(entry: Entry, trace: Trace, cache: Cache, options: Options) -> None:
+    """Puts into an entry what the object's passes wrote and reported."""
     if trace.last_seen.kind.identity:
         _locate(entry, trace.last_seen, cache, options)
         provider = options.providers[entry.key.kind]
         entry.changes = list(changes_of(provider, trace.writes))
         entry.changes += _removed_members(trace)
-        marks.mark(entry, provider, trace.last_seen, trace.writes, cache)
+        risks.mark(entry, provider, trace.last_seen, trace.writes, cache)
         entry.action = _action(trace, bool(entry.changes))
     if "Retained" in trace.events and (why := why_retained(trace.last_seen)):
         entry.notes.append(why)

@@ -41,7 +41,7 @@ class Refused(click.ClickException):
 
 
 async def redrive(api: KubeApi, key: ObjectKey, to: ObjectKey | None, rate: int | None) -> int:
-    """Returns the exit status."""
+    """Moves the queue's messages, and returns the exit status."""
     source = await cluster.require(api, key)
     destination = await cluster.require(api, to) if to else None
     _check_objects(source, destination)
@@ -85,7 +85,7 @@ def _check_objects(source: Object, destination: Object | None) -> None:
 
 
 async def _check_owner(session: AwsSession, queue: Object) -> None:
-    """Status may be old, so the proof is the queue's own tag."""
+    """Refuses unless the queue's own tag shows that it is the object's. Status may be old."""
     observed = await session.open_arn(queue.ownership.arn).observe(())
     if observed is None or observed.tags.get(TOKEN_TAG) != queue.ownership.token:
         what = "belongs to someone else now" if observed else "does not exist"

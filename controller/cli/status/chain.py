@@ -72,6 +72,7 @@ async def _read(api: KubeApi, place: str, key: ObjectKey) -> Link:
 
 
 def _holds_up(obj: Object, link: Link) -> bool:
+    """Returns whether what a link leads to is why the object is not healthy."""
     health = health_of(obj)
     if link.forbidden or (link.obj and health_of(link.obj).level is Level.READY):
         return False

@@ -60,6 +60,7 @@ def _age(health: Health) -> str:
 
 
 async def gather(api: KubeApi, namespace: str | None, strictly_all: bool) -> list[Object]:
+    """Returns the objects to list, with their Accounts. `strictly_all` fails if any is hidden."""
     if namespace or strictly_all:
         objects = await cluster.list_namespaced(api, namespace or "")
     elif (everywhere := await unless_forbidden(cluster.list_namespaced(api, ""))) is not None:

@@ -6,7 +6,7 @@ import click
 
 from setpoint.controller.cli.common import options
 from setpoint.controller.cli.common.charts import chart_options
-from setpoint.controller.cli.common.reading import report
+from setpoint.controller.cli.common.reporting import report
 from setpoint.controller.offline.manifests.problems import Problem, count, dotted
 
 

@@ -71,6 +71,7 @@ def _wanted(kind: Kind, spec: Json, watches: frozenset[Watch] | None) -> list[st
 
 
 def _judge(kind: Kind, spec: Json, measured: Measured) -> dict[Degraded, str]:
+    """Returns a message for each reason why the measures miss the spec's `expect`."""
     found: dict[Degraded, list[str]] = {}
     for measure in kind.measures:
         limit, value = spec.get(EXPECT, {}).get(measure.limit), measured.values.get(measure.name)
@@ -86,6 +87,7 @@ def _judge(kind: Kind, spec: Json, measured: Measured) -> dict[Degraded, str]:
 
 
 def reasons(kind: Kind) -> set[Degraded]:
+    """Returns the `Degraded` reasons that this stage can give an object of the kind."""
     return {Degraded.UNMEASURED, *(measure.reason for measure in kind.measures)}
 
 

@@ -79,6 +79,7 @@ class Ruling:
     refused_senders: frozenset[str] = frozenset()
 
     def refusal(self, breaches: Iterable[Breach]) -> Forbidden | None:
+        """Returns one error for all of these breaches that are enforced, or None if none is."""
         causes = tuple(map(self._forbidden, filter(self.judge.refuses, breaches)))
         if not causes:
             return None
@@ -230,6 +231,7 @@ def _lagging(outcome: Outcome, written: Iterable[str]) -> list[str]:
 
 
 def _of_grant(judge: Judge, grant: Grant) -> list[Breach]:
+    """Returns the rules that the resource would break by admitting this sender."""
     account_id = Arn.parse(grant.source_arn).account_id or grant.account_id
     what = f"would admit {grant.source_arn}, of account {account_id}, for an object that names it"
     return [
@@ -247,5 +249,6 @@ def _first_of_each(entries: Iterable[BrokenRule]) -> list[BrokenRule]:
 
 
 def summary(messages: list[str]) -> str:
+    """Joins the first few messages, and counts the rest."""
     more = len(messages) - _MOST_IN_A_MESSAGE
     return " ".join(messages[:_MOST_IN_A_MESSAGE]) + (f" And {more} more." if more > 0 else "")

@@ -26,6 +26,7 @@ class Paused(Exception):
 
 
 def role_of(account_spec: Json) -> AssumedRole | None:
+    """Returns the role that an Account assumes, or None if it uses the controller's own."""
     arn = account_spec.get("roleARN")
     return AssumedRole(arn, account_spec.get("externalID")) if arn else None
 
@@ -124,7 +125,7 @@ def admits(account: Object, labels: Json) -> bool:
     return Selector.from_spec(account.spec["namespaceSelector"]).matches(labels)
 
 
-def _longer(namespace: str, account: Object, cache: Cache) -> Iterator[str]:
+def _longer_namespaces(namespace: str, account: Object, cache: Cache) -> Iterator[str]:
     """Yields the other namespaces that the Account admits, and whose names contain this one."""
     for other in cache.namespaces():
         is_longer = other != namespace and namespace in other
@@ -132,7 +133,7 @@ def _longer(namespace: str, account: Object, cache: Cache) -> Iterator[str]:
             yield other
 
 
-def users_of(account: Object, cache: Cache) -> list[ObjectKey]:
+def users_of_account(account: Object, cache: Cache) -> list[ObjectKey]:
     """Returns the objects that keep an Account from being deleted.
 
     One that the Account does not admit counts only if it has a resource there. An Account that is
@@ -187,7 +188,9 @@ def account_policy(obj: Object, cache: Cache, gone: bool = False) -> AccountPoli
     if account is None:
         raise _missing(obj)
     spec = _valid_spec(account)
-    policy = AccountPolicy(namespace, name, spec, partial(_longer, namespace, account, cache))
+    policy = AccountPolicy(
+        namespace, name, spec, partial(_longer_namespaces, namespace, account, cache)
+    )
     labels = cache.namespace_labels(namespace)
     if labels is None and gone:
         return policy

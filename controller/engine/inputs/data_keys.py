@@ -77,7 +77,7 @@ def has_readers_or_writers(obj: Object, cache: Cache) -> bool:
     return any(cache.users(resource.ownership.arn) for resource in (obj, *cache.objects(peers)))
 
 
-def names_of(key: Object) -> tuple[str, ...]:
+def key_arns(key: Object) -> tuple[str, ...]:
     """Returns the ARNs by which a resource can name this object's key: its own, and its alias's."""
     ownership = key.ownership
     if not (key.kind.usage.is_key and ownership.arn):
@@ -88,19 +88,20 @@ def names_of(key: Object) -> tuple[str, ...]:
 def former_users(key: Object, cache: Cache) -> list[Object]:
     """Returns the objects and PendingDeletions that have left a key, with data under it."""
     return list(
-        cache.objects(user for name in names_of(key) for user in cache.formerly_under(name))
+        cache.objects(user for name in key_arns(key) for user in cache.formerly_under(name))
     )
 
 
 def recorded_users(key: Object, cache: Cache) -> list[ObjectKey]:
     """Returns the objects whose status has data under a key, as its current or an earlier one."""
-    names = names_of(key)
+    names = key_arns(key)
     return sorted(
         {user for name in names for user in cache.under(name) + cache.formerly_under(name)}
     )
 
 
 def still_needed_by(users: list[Object]) -> StillNeeded:
+    """Returns the wait of a key that the data of these objects may still be under."""
     user = users[0]
     cure = (
         "It goes once that is deleted."

@@ -124,7 +124,7 @@ class Gathered:
 
 
 @frozen
-class Memory:
+class KnownRights:
     """What is known of the rights that a role had."""
 
     holdings: Sequence[Holding]
@@ -141,7 +141,7 @@ def gather(
     account: AccountPolicy,
     cache: Cache,
     options: Options,
-    memory: Memory | None = None,
+    known: KnownRights | None = None,
 ) -> Gathered | None:
     """Returns what an Access takes from its Account and its targets, or None for another kind.
 
@@ -155,7 +155,7 @@ def gather(
             "none. Ask for that to be added, or name another in spec.accountRef."
         )
     found = list(find_references(obj.kind.references, spec, obj.key.namespace))
-    resolver = _Resolver(obj, found, memory or Memory(obj.ownership.targets), cache, options)
+    resolver = _Resolver(obj, found, known or KnownRights(obj.ownership.targets), cache, options)
     entries = resolver.entries()
     closed, without_object = _key_policies(entries, cache, options)
     key = obj.key
@@ -218,9 +218,14 @@ def entry_of(holding: Holding) -> tuple[str, str, tuple[str, ...]]:
 
 class _Resolver:
     def __init__(
-        self, user: Object, found: list[Reference], memory: Memory, cache: Cache, options: Options
+        self,
+        user: Object,
+        found: list[Reference],
+        known: KnownRights,
+        cache: Cache,
+        options: Options,
     ) -> None:
-        self._user, self._references, self._memory = user, found, memory
+        self._user, self._references, self._known = user, found, known
         self._cache, self._options = cache, options
         # Many entries may name one target.
         self._target, self._keys = memoize(cache.get), memoize(self._keys_of)
@@ -245,7 +250,7 @@ class _Resolver:
         if problem or not target:
             return Entry(reference.path, asked, (), False, problem)
         ownership = target.ownership
-        if (ownership.arn, key.namespace) in self._memory.refuted:
+        if (ownership.arn, key.namespace) in self._known.refuted:
             message = f"AWS shows that the resource of {key} is gone, or someone else's."
             return Entry(reference.path, asked, (), False, waiting(message))
         keys, earlier, problem = self._keys(key)
@@ -303,12 +308,12 @@ class _Resolver:
 
         `given` has what the entries that resolve account for.
         """
-        asked, memory, rights = entry.asked, self._memory, []
+        asked, known, rights = entry.asked, self._known, []
         key = target_key(asked)
         for arn, earlier in sorted(self._candidates(asked).items()):
-            if (arn, owner_namespace(earlier)) in memory.refuted:
+            if (arn, owner_namespace(earlier)) in known.refuted:
                 continue
-            if memory.in_role is not None and arn not in memory.in_role:
+            if known.in_role is not None and arn not in known.in_role:
                 continue
             if all((arn, asked.get("prefix"), verb) in given for verb in asked["to"]):
                 continue
@@ -331,11 +336,11 @@ class _Resolver:
         An entry with a new name, as after a rename or a typo, stands for those that the same edit
         dropped. With nothing in status, it stands for any in the role's policy.
         """
-        key, holdings = target_key(asked), self._memory.holdings
+        key, holdings = target_key(asked), self._known.holdings
         found = [holding for holding in holdings if holding["target"] == asked["target"]]
         if not holdings:
             service = self._options.providers[key.kind].service
-            arns = (arn for arn in self._memory.in_role or () if Arn.parse(arn).service == service)
+            arns = (arn for arn in self._known.in_role or () if Arn.parse(arn).service == service)
             found = [asked | {"arn": arn} for arn in arns]
         elif not any(entry_of(holding) == entry_of(asked) for holding in found):
             named = {entry_of(_asked(reference)) for reference in self._references}

@@ -147,6 +147,7 @@ def resolve(obj: Object, spec: Json, cache: Cache) -> Links:
 
 
 def _described(reference: Reference, target: Object) -> ReferenceTarget:
+    """Returns what a provider's checks may know of a reference's target."""
     ownership, kept = target.ownership, {} if target.observes else target.spec
     return ReferenceTarget(
         reference.path,
@@ -182,6 +183,7 @@ def users_of(obj: Object, cache: Cache) -> list[ObjectKey]:
 
 
 def in_use(users: Sequence[ObjectKey | str]) -> NotYet:
+    """Returns the wait of a deletion that these users hold up."""
     more = f" and {len(users) - 3} more" if len(users) > 3 else ""
     names = ", ".join(map(str, users[:3]))
     return NotYet(

@@ -91,11 +91,13 @@ def _unreadable_archive(reference: Reference, source: Object, cache: Cache) -> P
 
 
 def _has_archive(obj: Object, relay: Reference) -> bool:
+    """Returns whether the object keeps an archive under the key that `relay` names."""
     is_declared = bool(obj.spec.get(relay.field.archive_setting))
     return is_declared and bool(obj.ownership.arn) and not obj.observes
 
 
 def _unadmitted(reference: Reference, target: Object, sender: str | None) -> ProviderError | None:
+    """Returns why the target's policy does not admit the sender, or None if it does."""
     place = spell(reference.path)
     if target.observes:
         why: str | None = (

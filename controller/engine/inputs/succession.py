@@ -21,14 +21,15 @@ from setpoint.providers.errors import NotYet
 
 
 def are_linked(obj: Object, other: Object) -> bool:
+    """Returns whether two objects have the same key, or one is `renamedFrom` the other."""
     return obj.key in (other.key, other.renamed_from) or other.key == obj.renamed_from
 
 
-def linked(obj: Object, cache: Cache, but: ObjectKey | None = None) -> Iterator[Object]:
+def linked(obj: Object, cache: Cache, excluding: ObjectKey | None = None) -> Iterator[Object]:
     """Yields the objects and PendingDeletions that may precede or succeed this one."""
     old = obj.renamed_from
     keys = [obj.key, *cache.linked_to(obj.key), *([old, *cache.linked_to(old)] if old else [])]
-    found = cache.objects(key for key in dict.fromkeys(keys) if key != but)
+    found = cache.objects(key for key in dict.fromkeys(keys) if key != excluding)
     return (other for other in found if are_linked(obj, other.subject))
 
 
@@ -38,7 +39,7 @@ def predecessor(
     """Returns the deleted object whose resource this one takes. Raises while that must go first."""
     if obj.ownership.phase is Phase.OWNED or obj.observes or not obj.kind.adoptable:
         return None
-    found, cluster = list(linked(obj, cache, but=obj.key)), options.cluster_name
+    found, cluster = list(linked(obj, cache, excluding=obj.key)), options.cluster_name
     deleted = [
         other.subject for other in found if other.spec.get("clusterName", cluster) == cluster
     ]
@@ -68,6 +69,7 @@ def _names_another(obj: Object, spec: Json, account: AccountPolicy, old: Object)
 def _takes(
     obj: Object, spec: Json, account: AccountPolicy, deleted: Object, options: Options
 ) -> bool:
+    """Returns whether the object's spec asks for the resource that the deleted one had."""
     ownership = deleted.ownership
     if not ownership.claimed or obj.account_key != deleted.account_key:
         return False

@@ -14,7 +14,7 @@ from setpoint.controller.engine.lifecycle.convergence import (
     Convergence,
     next_step,
     only_awaits_marks,
-    users_changes,
+    visible_changes,
 )
 from setpoint.controller.engine.lifecycle.defaults import Defaults
 from setpoint.controller.engine.lifecycle.observe import desired_state
@@ -47,7 +47,7 @@ async def converge(
     # What counts is when the pass's reads began, which under load is long before they are judged.
     inherited = bool(replace(p.lag(), now=p.began).remaining(Happening.INHERITED))
     plan = Convergence(spec, desired, was_converged, defaults, inherited)
-    draft.ownership = plan.managing(draft.ownership, desired.reset)
+    draft.ownership = plan.with_managed(draft.ownership, desired.reset)
 
     tried: dict[str, ProviderError | None] = {}
     repairs: drift.Repairs = {}
@@ -71,9 +71,9 @@ async def converge(
         history.recent.note(Happening.HINTED, p.now())
     history.resource.expire_repairs(p.now(), p.interval)
     drift.name_caller(p, repairs)
-    history.in_doubt |= plan.doubts(draft.ownership, observed, p.lag())
+    history.in_doubt |= plan.may_match_by_chance(draft.ownership, observed, p.lag())
     draft.ownership, outcome = plan.conclude(draft.ownership, observed, steps, tried, p.lag())
-    draft.ownership, recheck_in = plan.without_cleared(draft.ownership, steps, p.lag())
+    draft.ownership, recheck_in = plan.without_detached(draft.ownership, steps, p.lag())
     renew_in = marks.RENEWAL_SECONDS if draft.ownership.other_clusters else None
     waits = filter(None, (ask_again_in, recheck_in, renew_in))
     outcome.look_again_in = min(waits, default=ask_again_in)
@@ -106,7 +106,7 @@ async def _apply(
         # Only a refusal proves that nothing changed, and tags can take two calls.
         if not isinstance(error, NotYet | Permanent) or step.name == TAGS:
             history.writes |= dict.fromkeys(changes, RecentWrite(p.now(), UNKNOWN))
-            history.note_edit(users_changes(step).keys() - drifted)
+            history.note_edit(visible_changes(step).keys() - drifted)
         if not isinstance(error, ProviderError):
             raise
         return plan.explain(step, error_to_report(p, step.name, error), p.lag())
@@ -115,7 +115,7 @@ async def _apply(
     for path, (_, value) in changes.items():
         reset = path in plan.desired.reset and (step.reset or step.name == TAGS)
         history.writes[path] = RecentWrite(p.now(), value, reset)
-    history.note_edit(users_changes(step).keys() - drifted)
+    history.note_edit(visible_changes(step).keys() - drifted)
     for path in drifted:
         history.note_repair(path, p.now())
         metrics.DRIFT_REPAIRS.labels(p.obj.key.kind).inc()
@@ -123,6 +123,7 @@ async def _apply(
 
 
 async def _read_back(spec: ResolvedSpec, resource: Resource, desired: Desired) -> Observed:
+    """Reads the resource after writes. Raises NotYet if AWS does not show it as ours."""
     bind_contextvars(phase="verify")
     try:
         observed = await resource.observe(planning.settings_to_read(spec.provider, desired))

@@ -32,7 +32,7 @@ Tried = Mapping[str, ProviderError | None]
 """The steps that this pass has attempted, each with its error. None is attempted twice."""
 
 
-def users_changes(step: Step) -> dict[str, tuple[Any, Any]]:
+def visible_changes(step: Step) -> dict[str, tuple[Any, Any]]:
     """Returns the changes of a step, without those that only keep Setpoint's own records."""
     changes = (
         change for change in step.changes().items() if change[0] != TAG_PATH + EARLIER_KEYS_TAG
@@ -42,7 +42,7 @@ def users_changes(step: Step) -> dict[str, tuple[Any, Any]]:
 
 def only_awaits_marks(step: Step) -> bool:
     """Returns whether all that AWS does not show yet is a change of Setpoint's own records."""
-    return step.name == TAGS and step.awaited and not users_changes(step)
+    return step.name == TAGS and step.awaited and not visible_changes(step)
 
 
 def next_step(steps: list[Step], tried: Tried) -> tuple[Step, Blocked | None] | None:
@@ -91,7 +91,7 @@ class Convergence:
         desired = replace(self.desired, settings=settings, reset=reset, pending_writes=pending)
         return planning.plan(self.spec.provider, desired, observed)
 
-    def managing(self, ownership: Ownership, still_to_reset: Collection[str]) -> Ownership:
+    def with_managed(self, ownership: Ownership, still_to_reset: Collection[str]) -> Ownership:
         """Updates `status.managed`. A blocked setting stays in it, but is not added to it."""
         kept = ownership.managed & {*still_to_reset, *self.spec.links.blocked}
         return ownership._replace(managed=self.spec.field_paths | kept)
@@ -102,7 +102,7 @@ class Convergence:
         if granting or not self._was_done(step.name):
             return {}
         ours = lag.history.resource.writes.keys() | self.desired.reset
-        return {path: values for path, values in users_changes(step).items() if path not in ours}
+        return {path: values for path, values in visible_changes(step).items() if path not in ours}
 
     def explain(self, step: Step, error: ProviderError, lag: Lag) -> ProviderError:
         """Returns the error of a failed write. It is a wait if AWS may not see an earlier step."""
@@ -111,7 +111,7 @@ class Convergence:
             return NotYet(f"{error} What it depends on was only just changed.")
         return error
 
-    def doubts(self, ownership: Ownership, observed: Observed, lag: Lag) -> bool:
+    def may_match_by_chance(self, ownership: Ownership, observed: Observed, lag: Lag) -> bool:
         """Returns whether a read may predate a write of the last process, and match by chance.
 
         The sign is a declared value that differs from status, and that we did not write.
@@ -150,7 +150,9 @@ class Convergence:
         if outcome.inconclusive:
             return ownership, outcome
         differing = {path for step in steps for path in step.changes() or [step.name]}
-        ownership = self._read(self.managing(ownership, self.desired.reset & differing), observed)
+        ownership = self._read(
+            self.with_managed(ownership, self.desired.reset & differing), observed
+        )
         others = marks.other_clusters(observed.tags, self.spec.options, lag.now.wall)
         ownership = ownership._replace(other_clusters=frozenset(others))
         ownership = self.defaults.record(ownership, {*differing, *withheld})
@@ -162,7 +164,7 @@ class Convergence:
             outcome.problems.append(NotYet(message, seconds=left))
         return ownership, outcome
 
-    def without_cleared(
+    def without_detached(
         self, ownership: Ownership, steps: list[Step], lag: Lag
     ) -> tuple[Ownership, float]:
         """Forgets the attachments that are no longer wanted, once no read can be hiding one.
@@ -176,6 +178,7 @@ class Convergence:
         return (ownership if left else ownership._replace(attachments=wanted)), left
 
     def _was_done(self, name: str) -> bool:
+        """Returns whether the last pass finished this step, for the same spec and resource."""
         states = {step["name"]: step["state"] for step in self.spec.obj.status.get("steps", ())}
         return self.was_converged and states.get(CREATE) == states.get(name, "Done") == "Done"
 
@@ -211,6 +214,7 @@ class Convergence:
         )
 
     def _read(self, ownership: Ownership, observed: Observed) -> Ownership:
+        """Returns the ownership with the ARN, the grants and the settings that a read showed."""
         spec, field = self.spec, self.spec.obj.kind.grants
         if observed.tags.get(TOKEN_TAG) == self.desired.tags.get(TOKEN_TAG):
             ownership = ownership._replace(arn=observed.arn, url=observed.url or "")

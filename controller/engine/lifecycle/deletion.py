@@ -231,5 +231,5 @@ async def _destroy(p: Pass, obj: Object, action: Destroy) -> None:
 
 def _needs_crd(obj: Object, cache: Cache) -> bool:
     """Returns whether it matters if the CRD is being deleted. For a plain `Retain` it does not."""
-    alone = not any(succession.linked(obj, cache, but=obj.key))
+    alone = not any(succession.linked(obj, cache, excluding=obj.key))
     return own_policy(obj) is not DeletionPolicy.RETAIN or not alone

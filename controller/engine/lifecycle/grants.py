@@ -15,6 +15,7 @@ from setpoint.providers.state import Desired, Observed, Route
 
 
 def asked(desired: Desired) -> set[str]:
+    """Returns the senders that some object asks the resource to admit."""
     return {grant.source_arn for grant in desired.grants}
 
 

@@ -101,6 +101,7 @@ def after_writes(
 def _conclude_keys(
     p: Pass, spec: ResolvedSpec, target: Target, observed: Observed, outcome: Outcome
 ) -> None:
+    """Records the keys that the last read showed, and asks for a check when they may change."""
     before = p.draft.ownership.earlier_keys
     _note(p, spec, target, observed, set())
     ownership, lag = p.draft.ownership, p.lag()

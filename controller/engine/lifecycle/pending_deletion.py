@@ -75,6 +75,7 @@ def manifest(obj: Object, policy: str, delay: int | None, now: float, options: O
 
 
 def check_sound(pending: Object) -> None:
+    """Raises if an edit has broken the PendingDeletion."""
     if pending.flaw:
         cure = "Correct it, or delete this PendingDeletion to retain the resource."
         raise Permanent(Stalled.INVALID_SPEC, f"{pending.flaw}. {cure}")

@@ -69,6 +69,7 @@ async def revoke_withdrawn(p: Pass, outcome: Outcome) -> Outcome:
 
 
 def _withdrawal(p: Pass, user: Object, account: Object) -> tuple[Withdrawal, list[Holding]]:
+    """Returns what is to be taken from the role, and the recorded rights that go with it."""
     everything = revoking_account(user, p.cache) is not None
     holdings = [holding for holding in user.ownership.targets if "arn" in holding]
     lost = [

@@ -10,7 +10,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from setpoint.controller.engine.inputs.derivation import Gathered, Memory, Right, entry_of, gather
+from setpoint.controller.engine.inputs.derivation import (
+    Gathered,
+    KnownRights,
+    Right,
+    entry_of,
+    gather,
+)
 from setpoint.controller.engine.inputs.evidence import (
     Standing,
     is_tagged_for,
@@ -44,20 +50,20 @@ async def settle_rights(
     outside = await _outside_key_policies(p, gathered, session)
     recent = observed.settings, ownership.observed, p.history.resource.written()
 
-    def gather_with(memory: Memory) -> Gathered:
+    def gather_with(known: KnownRights) -> Gathered:
         obj = spec.obj.with_ownership(ownership)
-        found = gather(obj, sources.spec, spec.account, p.cache, p.options, memory)
+        found = gather(obj, sources.spec, spec.account, p.cache, p.options, known)
         assert found
         return found
 
     if gathered.doubtful or not all(entry.resolves for entry in gathered.entries):
         provider = Derives.required_of(spec.provider)
-        memory = Memory(ownership.targets, frozenset().union(*map(provider.targets_in, recent)))
-        refuted = await _refuted(p, session, gather_with(memory).doubtful)
-        gathered = gather_with(replace(memory, refuted=refuted))
+        known = KnownRights(ownership.targets, frozenset().union(*map(provider.targets_in, recent)))
+        refuted = await _refuted(p, session, gather_with(known).doubtful)
+        gathered = gather_with(replace(known, refuted=refuted))
         holdings = _with_times(p, gathered, session.account_id)
         # The same hash as a later look at the cache will give, which has only status to go by.
-        inputs_hash = replace(spec, gathered=gather_with(Memory(holdings))).inputs_hash
+        inputs_hash = replace(spec, gathered=gather_with(KnownRights(holdings))).inputs_hash
         if gathered.doubtful and inputs_hash != p.obj.inputs_hash:
             p.history.recent.note(Happening.HINTED, p.now())  # A deletion may not show yet.
         p.draft.inputs_hash = inputs_hash

@@ -9,16 +9,20 @@ import math
 from dataclasses import replace
 
 from setpoint.controller.engine.inputs.resolve import ResolvedSpec
+from setpoint.controller.engine.lifecycle.early_pods import (
+    find_early_pods,
+    report_early_pods,
+    webhook_lag_left,
+)
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.outcome import Blocked, Outcome, step_status
-from setpoint.controller.engine.state.recent import Happening
 from setpoint.controller.engine.status import outputs
 from setpoint.controller.engine.status.annotations import update_annotation
 from setpoint.controller.kube.errors import KubeError
-from setpoint.controller.kube.keys import POD, SERVICE_ACCOUNT, ObjectKey
+from setpoint.controller.kube.keys import SERVICE_ACCOUNT, ObjectKey
 from setpoint.controller.kube.times import moment_of, stamp
 from setpoint.crds.base import Json
-from setpoint.crds.status import BindingStatus, Degraded, Reconciling, Stalled
+from setpoint.crds.status import BindingStatus, Reconciling, Stalled
 from setpoint.providers.derived import Binding
 from setpoint.providers.errors import NotYet, Permanent, ProviderError, Transient
 from setpoint.providers.state import Target
@@ -26,9 +30,6 @@ from setpoint.providers.state import Target
 STEP = "serviceAccount"
 MADE_FOR = "setpoint.dev/access"
 """The annotation that names the Access for which Setpoint made a ServiceAccount."""
-_WEBHOOK_LAG_SECONDS = 10
-_PODS_CHECK_SECONDS = 60  # Pods are not watched.
-_MOST_NAMED = 3
 
 
 async def read_service_account(p: Pass, spec: ResolvedSpec, target: Target) -> ResolvedSpec:
@@ -39,7 +40,7 @@ async def read_service_account(p: Pass, spec: ResolvedSpec, target: Target) -> R
     earlier = tuple(way for way in stored.get("through", ()) if way not in binding.through)
     if earlier and stored["serviceAccount"] == binding.service_account:
         since = _since(stored, binding)
-        if since is None or _lag_left(p, since) or await _early_pods(p, binding, since):
+        if since is None or webhook_lag_left(p, since) or await find_early_pods(p, binding, since):
             gathered = gathered.with_sources(earlier_bindings=earlier)
     if spec.derived.annotation or gathered.sources.earlier_bindings:
         try:
@@ -72,12 +73,11 @@ async def bind(p: Pass, spec: ResolvedSpec, outcome: Outcome) -> None:
     except ProviderError as error:
         problem = error
     is_to_be_made = binding.create and found is None
+    annotated = False
     if not is_to_be_made:
         known = len(outcome.problems)
         annotated = await update_annotation(p, spec.derived.annotation, outcome)
         role_is_bound &= len(outcome.problems) == known
-    else:
-        annotated = False
     if role_is_bound and not problem:
         _note_bound(p, binding, anew=annotated and binding.variable_is_arn)
     if found and not _is_ours(p, found):
@@ -93,7 +93,7 @@ async def bind(p: Pass, spec: ResolvedSpec, outcome: Outcome) -> None:
     if role_is_bound and not problem:
         if binding.create:
             _note_created(p, created=True)
-        await _report_early_pods(p, binding, outcome, none_yet=is_to_be_made)
+        await report_early_pods(p, binding, outcome, none_yet=is_to_be_made)
 
 
 def _note_bound(p: Pass, binding: Binding, anew: bool) -> None:
@@ -119,16 +119,8 @@ def _since(stored: BindingStatus, binding: Binding) -> float | None:
     return moment_of(stored["since"]) if is_in_use else None
 
 
-def _lag(p: Pass) -> float:
-    return min(_WEBHOOK_LAG_SECONDS, p.options.settle)
-
-
-def _lag_left(p: Pass, since: float) -> float:
-    """Returns for how much longer a new pod may still miss the binding."""
-    return max(0, since + _lag(p) - p.context.clock.now().wall) if _lag(p) else 0
-
-
 def _note_created(p: Pass, created: bool) -> None:
+    """Records whether the ServiceAccount is one that Setpoint made."""
     ownership = p.draft.ownership
     p.draft.ownership = ownership._replace(binding=ownership.binding | {"created": created})
 
@@ -141,7 +133,7 @@ async def _create(
     # One that was made before is made again whatever else is wrong, so that pods can start.
     if not role_is_bound or (outcome.problems and not stored.get("created")):
         return Blocked("every other step")
-    if left := _lag_left(p, moment_of(stored["since"])):
+    if left := webhook_lag_left(p, moment_of(stored["since"])):
         return NotYet(f"{key} is made once EKS has had time to see the binding.", seconds=left)
     if problem := await outputs.sync(p.context, p.obj, p.draft.ownership):
         return problem.about(outputs.OUTPUT)
@@ -198,57 +190,3 @@ def _explained(key: ObjectKey, error: KubeError) -> ProviderError:
         return Transient(f"{key} cannot be managed: {error}.")
     cure = "Set the chart's rbac.createServiceAccounts, or allow it to get, create and delete them."
     return Permanent(Stalled.ACCESS_DENIED, f"The controller may not manage {key}. {cure}")
-
-
-async def _report_early_pods(p: Pass, binding: Binding, outcome: Outcome, none_yet: bool) -> None:
-    """Looks for pods that are older than the binding, until a look after the lag finds none."""
-    stored, recent = p.draft.ownership.binding, p.history.recent
-    since = moment_of(stored["since"])
-    if recent.time(Happening.NO_EARLY_PODS, stored["since"]) is not None:
-        return
-    left = _lag_left(p, since)
-    try:
-        pods = [] if none_yet else await _early_pods(p, binding, since)
-    except KubeError as error:
-        outcome.note_failed_check(Transient(f"The pods cannot be listed: {error}."))
-        outcome.look_again_within(_PODS_CHECK_SECONDS)
-        return
-    outcome.look_again_within(left, _PODS_CHECK_SECONDS if pods else 0)
-    if pods:
-        more = f" and {len(pods) - _MOST_NAMED} more" if len(pods) > _MOST_NAMED else ""
-        outcome.degraded[Degraded.PODS_PREDATE_BINDING] = (
-            f"These pods are older than the role's binding, and EKS never adds it to a running "
-            f"pod: {', '.join(pods[:_MOST_NAMED])}{more}. Restart them, with `kubectl rollout "
-            f"restart -n {p.obj.key.namespace}` and their Deployment or StatefulSet."
-        )
-    elif not left:
-        recent.forget(Happening.NO_EARLY_PODS)
-        recent.note(Happening.NO_EARLY_PODS, p.now(), stored["since"])
-
-
-async def _early_pods(p: Pass, binding: Binding, since: float) -> list[str]:
-    """Returns the names of the running pods that came before the binding, and do not use it."""
-    try:
-        pods = await p.context.cluster.items(POD, p.obj.key.namespace)
-    except KubeError as error:
-        if error.status != 403:
-            raise
-        return []  # The platform has chosen not to show pods to the controller.
-
-    def has_the_role(pod: Json) -> bool:
-        containers = pod["spec"].get("containers", ())
-        return any(
-            variable["name"] == binding.variable
-            and (not binding.variable_is_arn or variable.get("value") == p.draft.ownership.arn)
-            for container in containers
-            for variable in container.get("env") or ()
-        )
-
-    return sorted(
-        pod["metadata"]["name"]
-        for pod in pods
-        if pod["spec"].get("serviceAccountName", "default") == binding.service_account
-        if moment_of(pod["metadata"]["creationTimestamp"]) < math.floor(since + _lag(p))
-        if pod.get("status", {}).get("phase") not in ("Succeeded", "Failed")
-        if not has_the_role(pod)
-    )

@@ -54,7 +54,7 @@ class Draft:
 
     @property
     def inputs_unchanged(self) -> bool:
-        """Neither the spec nor what it takes from other objects has changed since the last pass."""
+        """Whether the spec, and what it takes from other objects, are as in the last pass."""
         return self.obj.seen and self.inputs_hash == self.obj.inputs_hash
 
     def unplanned_steps(self) -> list[StepStatus]:

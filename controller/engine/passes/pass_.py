@@ -31,7 +31,7 @@ class Pass:
         self.began = context.clock.now()
         self.announced = False
         """It has emitted an event."""
-        self.over = False
+        self.ended = False
         """It has ended, so a call that is still waiting for a thread must not write."""
         self._account = context.cache.get(obj.subject.account_key)
 
@@ -68,7 +68,7 @@ class Pass:
         """
         current = self.cache.get(self.obj.key)
         moved = current is not None and not self.options.serves(current)
-        if self.over or moved or self.context.stopping or not self.context.leading():
+        if self.ended or moved or self.context.stopping or not self.context.leading():
             raise Abandoned
 
     async def confirm(self) -> None:

@@ -12,7 +12,7 @@ _REFUSALS = (400, 403, 422)  # What RBAC and admission policies answer with.
 
 
 class StatusWriter:
-    """Each write is guarded by `resourceVersion`, and its answer goes into the cache."""
+    """Makes one pass's writes. Each is guarded by `resourceVersion`, and updates the cache."""
 
     def __init__(self, context: Context, obj: Object) -> None:
         self._context, self._key, self._uid = context, obj.key, obj.uid

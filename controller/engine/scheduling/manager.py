@@ -36,6 +36,8 @@ _AFTER_A_REFUSAL_SECONDS = 15
 
 
 class Manager:
+    """Queues a pass when an object or its inputs change, runs it, and schedules the next."""
+
     def __init__(self, context: Context, manages_accounts: bool = True) -> None:
         self._context, self._manages_accounts = context, manages_accounts
         self._cache, self._options = context.cache, context.options
@@ -126,22 +128,23 @@ class Manager:
 
     def _changed(self, key: ObjectKey, before: Object | None, after: Object | None) -> None:
         if key.kind in KINDS:
-            self._follow(key, *(obj if self._is_ours(obj) else None for obj in (before, after)))
-        sweeping = triggers.is_sweeping(before, after)
+            self._track(key, *(obj if self._is_ours(obj) else None for obj in (before, after)))
+        affects_all = triggers.affects_every_resource(before, after)
         for other, forced in triggers.woken(key, before, after, self._cache).items():
             if other in self._histories:
                 if forced:  # Its chance may have come, though reads may not show that at once.
                     self._histories[other].failures = 0
                 # What is Ready can wait its turn as a check, which leaves room for users' edits.
-                routine = sweeping and (obj := self._cache.get(other)) and obj.ready
+                routine = affects_all and (obj := self._cache.get(other)) and obj.ready
                 self._queue.add(other, Priority.CHECK if routine else Priority.RETRY, forced)
 
-    def _follow(self, key: ObjectKey, before: Object | None, after: Object | None) -> None:
+    def _track(self, key: ObjectKey, before: Object | None, after: Object | None) -> None:
+        """Keeps an object's history and counts up to date, and queues a pass if it was edited."""
         self._counts.update(key, before, after)
         if before and (not after or after.uid != before.uid):
-            history, now = self._histories.pop(key), self._cache.get(key)
+            history, cached = self._histories.pop(key), self._cache.get(key)
             self._queue.schedule(key, None)
-            if vanished.left_a_role(before, history) and not (now and now.uid == before.uid):
+            if vanished.left_a_role(before, history) and not (cached and cached.uid == before.uid):
                 self._vanished[key] = before
                 self._queue.add(key, Priority.EDIT)
         if not after:
@@ -203,6 +206,7 @@ class Manager:
         return False
 
     async def _pass(self, obj: Object, history: PassHistory, background: bool) -> Next | None:
+        """Runs one pass, and returns when the next is due. None means that the object is gone."""
         this_pass = Pass(self._context, obj, history, background)
         try:
             result = await reconcile(this_pass)

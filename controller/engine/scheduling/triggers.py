@@ -7,7 +7,7 @@ from setpoint.controller.engine.inputs import data_keys, succession
 from setpoint.controller.engine.inputs.account_policy import Paused
 from setpoint.controller.engine.inputs.resolve import resolve
 from setpoint.controller.engine.inputs.uses import WATCHES
-from setpoint.controller.engine.state.cache import Cache, accounts_of, names_of, owner_of
+from setpoint.controller.engine.state.cache import Cache, accounts_of, owner_of, resource_names
 from setpoint.controller.engine.state.objects import Object, target_of
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.engine.state.ownership import Ownership
@@ -44,18 +44,18 @@ def woken(
         return {}
     found = dict.fromkeys(_neighbours(key, before, after, cache), False)
     found |= dict.fromkeys(_competitors(key, before, after, cache), True)
-    found |= dict.fromkeys(_released(before, after, cache), True)
-    return found | dict.fromkeys(_linked(key, before, after, cache), True)
+    found |= dict.fromkeys(_waiting_for_released(before, after, cache), True)
+    return found | dict.fromkeys(_in_succession(key, before, after, cache), True)
 
 
-def is_sweeping(before: Object | None, after: Object | None) -> bool:
+def affects_every_resource(before: Object | None, after: Object | None) -> bool:
     """Whether an Account has changed what it asks of every one of its resources."""
     if not (before and after) or after.key.kind != ACCOUNT.name:
         return False
     return any(before.spec.get(f) != after.spec.get(f) for f in ("defaults", "rules", "tags"))
 
 
-def _offer(obj: Object | None) -> object:
+def _visible_to_others(obj: Object | None) -> object:
     """Returns all that other objects take from this one, so that two versions can be compared."""
     if obj is None:
         return None
@@ -77,7 +77,7 @@ def _neighbours(
     key: ObjectKey, before: Object | None, after: Object | None, cache: Cache
 ) -> Iterator[ObjectKey]:
     """Yields the objects whose inputs may have changed."""
-    if _offer(before) == _offer(after):
+    if _visible_to_others(before) == _visible_to_others(after):
         return
     yield from (*cache.referrers(key), *cache.linked_to(key))
     if key.kind == ACCOUNT.name:
@@ -97,7 +97,7 @@ def _neighbours(
         ):
             yield from map(target_of, receiver.relays)
         yield from cache.readers(obj.ownership.arn)
-        for name in names_of(obj.subject):
+        for name in resource_names(obj.subject):
             yield from cache.naming(name)
 
         for _, arn in obj.read_arns:
@@ -120,12 +120,14 @@ def _linked_by_rights(obj: Object, cache: Cache) -> Iterator[ObjectKey]:
     yield from cache.users(ownership.arn)
     for holding in ownership.targets:
         yield from cache.store.find(holding.get("arn"))
-    for name in data_keys.names_of(obj) if ownership.closed_actions else ():
+    for name in data_keys.key_arns(obj) if ownership.closed_actions else ():
         for encrypted in cache.objects(cache.under(name)):
             yield from cache.users(encrypted.ownership.arn)
 
 
-def _released(before: Object | None, after: Object | None, cache: Cache) -> Iterator[ObjectKey]:
+def _waiting_for_released(
+    before: Object | None, after: Object | None, cache: Cache
+) -> Iterator[ObjectKey]:
     """Yields the objects that wait for a key or a ServiceAccount which this one has let go of."""
     if before is None:
         return
@@ -162,11 +164,14 @@ def _competitors(
                 yield other.key
 
 
-def _linked(
+def _in_succession(
     key: ObjectKey, before: Object | None, after: Object | None, cache: Cache
 ) -> Iterator[ObjectKey]:
     """Yields the objects and PendingDeletions that this one may precede or succeed."""
-    if (_offer(before), before and before.seen) != (_offer(after), after and after.seen):
+    if (_visible_to_others(before), before and before.seen) != (
+        _visible_to_others(after),
+        after and after.seen,
+    ):
         if before and before.is_pending_deletion and not after:  # Its key may be free to go now.
             waiting = cache.pending_in(before.subject.key.namespace)
             users = (
@@ -174,7 +179,7 @@ def _linked(
             )
             yield from (user.key for user in users)
         for obj in (side.subject for side in (before, after) if side):
-            yield from (other.key for other in succession.linked(obj, cache, but=key))
+            yield from (other.key for other in succession.linked(obj, cache, excluding=key))
             if key.namespace:
                 yield from cache.pending_deletions(key.kind, obj.ownership.name)
 

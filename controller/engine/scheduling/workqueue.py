@@ -65,7 +65,10 @@ def _labels(key: ObjectKey) -> tuple[str, str]:
 
 
 class WorkQueue:
-    """Within a priority, lanes take turns, and so do the namespaces within a lane."""
+    """Starts the most urgent key that has room.
+
+    Within a priority, lanes take turns, and so do the namespaces within a lane.
+    """
 
     def __init__(
         self,
@@ -94,6 +97,7 @@ class WorkQueue:
         self._open = False
 
     def add(self, key: ObjectKey, priority: Priority, forced: bool = True) -> None:
+        """Queues a key. One that waits already keeps its place, unless this is more urgent."""
         item = self._waiting.get(key)
         if item is None:
             item = self._waiting[key] = Item(key, priority, forced, self._clock.now().monotonic)

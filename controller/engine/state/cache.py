@@ -25,6 +25,7 @@ Listener = Callable[[ObjectKey, Object | None, Object | None], None]
 
 
 def owner_of(config_map: Json) -> ObjectKey | None:
+    """Returns the key of the Setpoint object that owns a ConfigMap, if one does."""
     metadata = config_map["metadata"]
     for owner in metadata.get("ownerReferences", ()):
         if owner["apiVersion"] == API_VERSION and owner["kind"] in KINDS:
@@ -38,7 +39,7 @@ def accounts_of(obj: Object) -> set[ObjectKey]:
     return {obj.account_key, ObjectKey(ACCOUNT.name, "", used)} if used else {obj.account_key}
 
 
-def names_of(obj: Object) -> set[str]:
+def resource_names(obj: Object) -> set[str]:
     """Returns the names by which an ARN can mean the object's resource. A key has two."""
     ownership = obj.ownership
     has_id = isinstance(obj.kind.identity, AssignedId) and ownership.arn
@@ -46,6 +47,7 @@ def names_of(obj: Object) -> set[str]:
 
 
 def _index_entries(obj: Object) -> Iterator[Hashable]:
+    """Yields what the object is found by. Each method of `Cache` looks up one sort of entry."""
     key = obj.key
     if key.kind == CONFIG_MAP:
         yield "output", owner_of(obj.raw)
@@ -59,7 +61,7 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
         yield "pending", subject.key.kind, subject.ownership.name
         yield "pending", subject.ownership.arn
         yield "pending in", subject.key.namespace
-        yield from (("kept", name) for name in names_of(subject))
+        yield from (("kept", name) for name in resource_names(subject))
     for arn in subject.ownership.earlier_keys:
         yield "formerly under", arn
     for holding in obj.ownership.targets:
@@ -114,7 +116,7 @@ def _parse(stored: Stored) -> Object:
 
 
 class Cache:
-    """Readers share the objects that it returns, so none may change one.
+    """Finds objects by key, and by how they relate. Readers share them, so none may change one.
 
     A pass asks for the same few objects many times, so the latest small ones are kept parsed.
     """
@@ -219,6 +221,7 @@ class Cache:
         return self.store.find(("new", stem))
 
     def owners(self, arn: str) -> list[Object]:
+        """The objects that claim the resource with this ARN."""
         return [obj for obj in self.objects(self.store.find(arn)) if obj.ownership.claimed]
 
     def owners_by_name(self, name: str) -> list[Object]:

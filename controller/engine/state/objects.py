@@ -107,7 +107,7 @@ class Object:
 
     @property
     def undeleting(self) -> bool:
-        """The annotation names the UID, so one that is copied into a manifest does nothing."""
+        """Whether `undelete` has marked it. The mark is its UID, so a copied one does nothing."""
         return self.annotations.get(UNDELETE) == self.uid
 
     @property
@@ -160,7 +160,7 @@ class Object:
 
     @property
     def has_been_ready(self) -> bool:
-        """The first releases did not record it, so being Ready now counts too."""
+        """Whether it was ever Ready. The first releases did not record that, so now counts too."""
         return self.ownership.in_service or self.ready
 
     def with_ownership(self, ownership: Ownership) -> "Object":

@@ -28,12 +28,14 @@ _READY_MESSAGES = {
 
 
 class Blocked(NotYet):
+    """A step is not tried, because one that must go before it has failed."""
+
     def __init__(self, blocker: str) -> None:
         super().__init__(f"It waits for {blocker}, which must go first.")
 
 
 class Unwatched(NotYet):
-    """It waits for an object whose changes wake nobody, so it is retried like a wait for AWS."""
+    """A wait for an object whose changes wake nobody, so it is retried like a wait for AWS."""
 
 
 @dataclass
@@ -132,6 +134,8 @@ def conditions(
     now: str,
     ready_message: str = "",
 ) -> list[Condition]:
+    """Returns the conditions for a pass's result. One that stays as it was keeps its time."""
+
     def make(condition_type: str, holds: bool, reason: str, message: str) -> Condition:
         old = condition(before, condition_type)
         unchanged = old is not None and (old["status"] == "True") == holds

@@ -27,9 +27,10 @@ class Phase(Enum):
 
 
 class Ownership(NamedTuple):
-    """`crds/status.py` describes each field. An empty value means that status lacks it.
+    """The part of status that says which resource an object has, and that must survive a crash.
 
-    It is a tuple, which is far quicker to copy than a dataclass. No mapping in it is ever changed.
+    `crds/status.py` describes each field. An empty value means that status lacks it. It is a tuple,
+    which is far quicker to copy than a dataclass. No mapping in it is ever changed.
     """
 
     # Which resource is meant.
@@ -153,12 +154,12 @@ class Ownership(NamedTuple):
 
     @property
     def claimed(self) -> bool:
-        """It owns its resource, or is about to."""
+        """Whether it owns its resource, or is about to."""
         return self.phase is not Phase.UNOWNED
 
     @property
     def has_resources(self) -> bool:
-        """Deleting the object may leave something in AWS to clean up."""
+        """Whether deleting the object may leave something in AWS to clean up."""
         return self.claimed or bool(self.replaces)
 
     def same_resource(self, other: "Ownership") -> bool:

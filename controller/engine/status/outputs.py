@@ -36,7 +36,10 @@ def output_values(kind: str, ownership: Ownership) -> dict[str, str]:
 def config_map_data(
     obj: Object, ownership: Ownership, cache: Cache, written: dict[str, str]
 ) -> dict[str, str]:
-    """`written` is the data so far. Its targets' variables stay while an entry keeps a right."""
+    """Returns the variables for the object's ConfigMap.
+
+    `written` is the data so far. A target's variables stay while its entry keeps a right.
+    """
     of_targets = _targets_values(obj, ownership, cache, written)
     return output_values(obj.key.kind, ownership) | of_targets
 
@@ -140,9 +143,10 @@ async def sync(
 
 
 async def restore(context: Context, obj: Object, ownership: Ownership) -> None:
-    """A foreground deletion removes the ConfigMap first, though the resource may then stay.
+    """Writes the ConfigMap of a deleted object again, if it is missing.
 
-    A failure is not reported, since a namespace that is being deleted refuses the write.
+    A foreground deletion removes it first, though the resource may then stay. A failure is not
+    reported, since a namespace that is being deleted refuses the write.
     """
     key = ObjectKey(CONFIG_MAP, obj.key.namespace, obj.output_name or "")
     if obj.output_name and ownership.arn and key not in context.cache.store:
@@ -164,6 +168,7 @@ async def _is_left_behind(context: Context, obj: Object, found: Json, wanted: Js
 
 
 async def _write(context: Context, obj: Object, wanted: Json) -> Permanent | None:
+    """Creates or replaces the ConfigMap. Returns a refusal if it is someone else's."""
     key = ObjectKey(CONFIG_MAP, obj.key.namespace, wanted["metadata"]["name"])
     cluster, cached = context.cluster, context.cache.store.get(key)
     if _matches(cached, wanted):

@@ -93,7 +93,7 @@ def _final_status(
     since = history.unconverged_since
     if problem and since is not None and not remaining(since, obj.deadline, now.monotonic):
         problem = past_deadline(problem, obj.deadline)
-    elif problem and outcome.inconclusive and _could_stand(draft, stored):
+    elif problem and outcome.inconclusive and _last_ready_stands(draft, stored):
         # Nothing was found wrong, so the last status stands.
         if isinstance(problem, Transient):
             outcome.note_failed_check(problem)
@@ -114,7 +114,8 @@ def _final_status(
     return status
 
 
-def _could_stand(draft: Draft, stored: Object) -> bool:
+def _last_ready_stands(draft: Draft, stored: Object) -> bool:
+    """Returns whether a pass that could confirm nothing may leave the object Ready."""
     return stored.ready and draft.inputs_unchanged and stored.reason("Ready") != Ready.SCHEDULED
 
 

@@ -38,7 +38,10 @@ class Credentials:
 
 
 async def choose(target: ChosenContext, issued: ExecCredential | None) -> Credentials:
-    """Reads the user's files anew. A plugin is run only if `issued` is None. Raises Unusable."""
+    """Returns the context's credentials, from a new read of its files. Raises Unusable.
+
+    A plugin is run only if `issued` is None.
+    """
     cluster, user = target.cluster, target.user
     authority = _content(
         "certificate-authority", cluster.certificate_authority, cluster.certificate_authority_data

@@ -44,7 +44,7 @@ class _Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _drop_nulls(cls, value: Any) -> Any:
-        """kubectl writes null for an empty list, and reads any null as a field left out."""
+        """Reads a null as a field left out, as kubectl does. It writes one for an empty list."""
         if not isinstance(value, dict):
             return value
         return {name: item for name, item in value.items() if item is not None}
@@ -149,7 +149,10 @@ class ChosenContext:
 
 
 def find(kubeconfig: str | None, context: str | None) -> ChosenContext:
-    """Raises NoCluster, with a message that never quotes a credential."""
+    """Returns the context that kubectl would use.
+
+    Raises NoCluster, with a message that never quotes a credential.
+    """
     named = [kubeconfig] if kubeconfig else os.environ.get("KUBECONFIG", "").split(os.pathsep)
     paths = [Path(path) for path in named if path] or _default_file()
     configs = [_read(path) for path in paths]
@@ -229,7 +232,7 @@ def _read(path: Path) -> _Config:
 
 
 def _pod_namespace() -> str | None:
-    """Returns None outside a pod, and in one that has no service account token."""
+    """Returns the pod's namespace, or None outside a pod with a service account token."""
     if not (os.environ.get("KUBERNETES_SERVICE_HOST") and (_SERVICE_ACCOUNT / "token").is_file()):
         return None
     file = _SERVICE_ACCOUNT / "namespace"

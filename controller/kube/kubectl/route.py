@@ -36,7 +36,7 @@ def _variable(name: str) -> str:
 
 
 def _split(text: str, what: str) -> SplitResult:
-    """The errors leave the URL out, because it can hold a password."""
+    """Parses an http or https URL. The errors leave it out, because it can hold a password."""
     with suppress(ValueError):
         url = urlsplit(text)
         if url.scheme.startswith("socks"):
@@ -47,7 +47,7 @@ def _split(text: str, what: str) -> SplitResult:
 
 
 def _is_exempt(host: str, port: int) -> bool:
-    """Reads NO_PROXY as Go does. Python's own reading knows no address ranges."""
+    """Returns whether NO_PROXY, as Go reads it, covers the host. Python knows no address ranges."""
     try:
         address = ipaddress.ip_address(host)
     except ValueError:

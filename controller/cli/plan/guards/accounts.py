@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from setpoint.controller.cli.plan.guards.objects import admits_more, change, is_bolder
-from setpoint.controller.cli.plan.marks import weakening
 from setpoint.controller.cli.plan.result import Change
+from setpoint.controller.cli.plan.risks import weakening
 from setpoint.controller.kube.selectors import Selector
 from setpoint.crds.base import Json, parse_document
 from setpoint.crds.shared import DEFAULT_DELAY_SECONDS
@@ -103,7 +103,7 @@ def _risk(
 
 
 def _risk_of_default(provider: type[Provider], name: str, old: Any, new: Any) -> Risk | None:
-    """Compares what a new resource gets."""
+    """Returns the risk of a changed default, by what a new resource gets."""
     setting = next((candidate for candidate in provider.settings if candidate.name == name), None)
     if setting is None:
         return Risk.OPENS_ACCESS if old else None

@@ -20,7 +20,10 @@ from setpoint.providers.state import Risk
 def add_weakened_guards(
     entry: Entry, before: Mapping[ObjectKey, Json], cache: Cache, options: Options
 ) -> None:
-    """Adds a marked change for each. `before` has the objects as they are today."""
+    """Adds a risky change for each guard that an edit weakens.
+
+    `before` has the objects as they are today, which need not be valid. The edited one is.
+    """
     if (after := cache.get(entry.key)) is None:
         return
     if after.key.kind == ACCOUNT.name and not _valid_spec(after.key, before.get(after.key)):

@@ -131,6 +131,7 @@ def _duplicates(obj: Object, name: str, account_id: str, cache: Cache) -> list[O
 
 
 def _may_inherit(obj: Object) -> bool:
+    """Returns whether an object can take a connection over from one that is being deleted."""
     held_up = (obj.seen and obj.reason("Stalled")) or obj.reason("Degraded") == Degraded.PAUSED
     return not (obj.terminating or obj.observes or (held_up and not obj.ownership.claimed))
 
@@ -179,6 +180,7 @@ def _check_may_read(spec: ResolvedSpec, ownership: Ownership, seen: Snapshot) ->
 
 
 def _check_may_take_connection(spec: ResolvedSpec) -> None:
+    """Raises unless an end of the connection is the namespace's own, or it may adopt one."""
     links = spec.links
     if any(key.namespace == spec.obj.key.namespace for key in links.parents.values()):
         return

@@ -125,6 +125,7 @@ def _check_region(spec: ResolvedSpec, observed: Observed) -> None:
 
 
 def _judge_tags(spec: ResolvedSpec, tags: Mapping[str, str], cache: Cache) -> Verdict:
+    """Says by its tags how the object gets a resource that exists. Raises if it may not."""
     key, options = spec.obj.key, spec.options
     token, owner = tags.get(TOKEN_TAG), owner_in(tags)
     if token == spec.token:
