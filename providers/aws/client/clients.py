@@ -72,6 +72,7 @@ class Clients:
     @property
     def configured_region(self) -> str:
         """The region of the user's AWS profile, if any. Raises if the profile cannot be read."""
+        self._session.get_scoped_config()  # The next line skips it if a variable has the region.
         return str(self._session.get_config_variable("region") or "")
 
     @property
