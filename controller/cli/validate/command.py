@@ -12,13 +12,7 @@ from setpoint.controller.offline.manifests.problems import Problem, count, dotte
 
 @click.command("validate")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=options.MANIFESTS)
-@click.option(
-    "--namespace",
-    "-n",
-    default="default",
-    show_default=True,
-    help="The namespace of manifests that name none.",
-)
+@options.manifest_namespace()
 @chart_options
 @click.option(
     "--region",

@@ -34,6 +34,8 @@ class Finding:
     is_rule: bool = False
     context: str = field(default="", compare=False)
     """The message, and the values that it is about."""
+    account_spec: str = field(default="", compare=False)
+    """The spec of the object's Account, as text."""
 
     @property
     def place(self) -> tuple[ObjectKey, Path, bool]:
@@ -92,7 +94,16 @@ class Reporter:
         nearby = (key for where, key in named.items() if where[:1] == path[:1])
         arns = [target.ownership.arn for target in self.rehearsal.cache.objects(nearby)]
         context = " ".join((message, *arns, str(obj.spec.get(str(path[0]), "")) if path else ""))
-        finding = Finding(obj.key, ("spec", *path), message, is_rule=is_rule, context=context)
+        account = self.rehearsal.cache.get(obj.account_key)
+        finding = Finding(
+            obj.key,
+            ("spec", *path),
+            message,
+            False,
+            is_rule,
+            context,
+            str(account.spec) if account else "",
+        )
 
         if rival := self._rival(obj, error):
             yield self._with_rival(finding, obj, rival)

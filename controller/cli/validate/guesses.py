@@ -37,12 +37,20 @@ async def findings(files: Files, region: str | None) -> list[Finding]:
 
 
 async def _doubting_accounts(found: list[Finding], files: Files, region: str) -> list[Finding]:
-    """Drops each error that some own account would cure. A broken rule stays, as a warning."""
+    """Drops each error that some own account would cure. A broken rule stays, as a warning.
+
+    An object that works only in that account has the errors that it meets there.
+    """
     guesses = _named(_ACCOUNT_ID, found)
     cured: set[Finding] = set()
+    met_there: list[Finding] = []
     for guess in guesses[:_MOST_GUESSES]:
-        staying = {finding.place for finding in _errors(await dry_run(files, region, guess))}
-        cured.update(finding for finding in _errors(found) if finding.place not in staying)
+        there = _errors(await dry_run(files, region, guess))
+        staying, known = ({error.place for error in errors} for errors in (there, _errors(found)))
+        gone = [error for error in _errors(found) if error.place not in staying]
+        cured.update(gone)
+        bound = {error.key for error in gone if not error.is_rule}
+        met_there += (error for error in there if error.key in bound and error.place not in known)
     untried = set(guesses[_MOST_GUESSES:])
     doubt = "Ignore this if that account is the Account's own: it has no roleARN to tell by."
     return [
@@ -51,7 +59,7 @@ async def _doubting_accounts(found: list[Finding], files: Files, region: str) ->
         else finding
         for finding in found
         if finding.is_rule or finding not in cured
-    ]
+    ] + met_there
 
 
 def _reported_account(files: Files) -> str:
@@ -70,8 +78,13 @@ def _errors(found: Iterable[Finding]) -> list[Finding]:
 
 
 def _named_in(pattern: re.Pattern[str], finding: Finding) -> set[str]:
-    """Returns the values that an error names, if it may depend on what is unknown."""
-    return set(pattern.findall(finding.context)) - {_NO_REGION, _NO_ACCOUNT}
+    """Returns the real values that an error names.
+
+    One that shows an unknown value may have been compared with any that its Account spells out.
+    """
+    shows_unknown = _NO_REGION in finding.message or _NO_ACCOUNT in finding.message
+    text = f"{finding.context} {finding.account_spec if shows_unknown else ''}"
+    return set(pattern.findall(text)) - {_NO_REGION, _NO_ACCOUNT}
 
 
 def _named(pattern: re.Pattern[str], found: Iterable[Finding]) -> list[str]:
@@ -83,4 +96,4 @@ def _named(pattern: re.Pattern[str], found: Iterable[Finding]) -> list[str]:
 
 
 def _without_placeholders(message: str) -> str:
-    return message.replace(_NO_REGION, "REGION").replace(_NO_ACCOUNT, "ACCOUNT")
+    return message.replace(_NO_REGION, "$(region)").replace(_NO_ACCOUNT, "$(accountID)")

@@ -224,6 +224,51 @@ def test_the_region_flag_stands_in_for_objects_that_name_none():
     assert validate(FINE["two regions"], "--region", "eu-west-1").exit_code == 1
 
 
+def with_a_table(offered):
+    """An Access that asks for a table in its own place, under an Account that offers another."""
+
+    def entry(place):
+        return {"actions": ["dynamodb:GetItem"], "resources": [f"arn:aws:dynamodb:{place}"]}
+
+    identity = {
+        "permissionsBoundaryARN": "arn:aws:iam::111122223333:policy/workloads",
+        "podIdentity": {"clusterName": "prod"},
+        "grantable": [entry(offered)],
+    }
+    account = {"namespaceSelector": {}, "workloadIdentity": identity}
+    access = {"allow": [entry("$(region):$(accountID):table/orders")]}
+    return manifest("Account", "default", json.dumps(account)) + manifest(
+        "Access", spec=json.dumps(access)
+    )
+
+
+@pytest.mark.parametrize("place", ["*:111122223333", "eu-west-1:*", "eu-west-1:111122223333"])
+def test_the_region_and_id_that_an_account_spells_out_may_be_its_own(place):
+    assert validate(with_a_table(f"{place}:table/orders")).stderr == ""
+
+
+def test_a_cure_has_placeholders_for_the_unknown_region_and_id():
+    result = validate(with_a_table("*:*:table/others"))
+    assert result.exit_code == 1
+    assert "dynamodb:$(region):$(accountID):table/orders" in result.stderr
+
+
+def test_an_object_that_works_in_only_one_account_has_the_errors_that_it_meets_there():
+    theirs = "arn:aws:sqs:eu-west-1:111122223333:theirs"
+    result = validate(
+        manifest("Account", "default", "{namespaceSelector: {}}")
+        + manifest(name="theirs", metadata="namespace: billing")
+        + manifest(spec=f'{{deadLetter: {{queueARN: "{theirs}"}}}}')
+    )
+    assert result.exit_code == 1
+    assert "denyOtherNamespaces" in result.stderr
+
+
+def test_a_misspelt_namespace_is_blamed_on_the_flag():
+    result = validate(manifest(), "-n", "Bad_Name")
+    assert (result.exit_code, "--namespace" in result.stderr) == (2, True)
+
+
 def test_a_misspelt_region_is_blamed_on_the_flag():
     result = CliRunner().invoke(command, ["-", "--region", "EU-WEST-1"], input=manifest())
     assert result.exit_code == 2
