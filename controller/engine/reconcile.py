@@ -11,6 +11,7 @@ import structlog
 from setpoint.controller.engine.checks import measures, rules
 from setpoint.controller.engine.checks.consent import enforce_consent, paused_outcome
 from setpoint.controller.engine.checks.destinations import block_unowned_destinations
+from setpoint.controller.engine.checks.retained import refuse_retained
 from setpoint.controller.engine.checks.strays import handle_strays
 from setpoint.controller.engine.inputs.account_policy import Paused
 from setpoint.controller.engine.lifecycle.acquire import acquire
@@ -55,6 +56,7 @@ async def manage(p: Pass) -> Outcome:
         async with p.context.locks.lock(resource):
             seen = await observe_declared(p, spec, session, resource)
             spec = block_unowned_destinations(p, spec, seen.observed)
+            spec, ruling = await refuse_retained(p, spec, ruling, session, seen.observed)
             present = await acquire(p, spec, resource, seen, ruling)
             if present is None:  # The object is being deleted, and has lost its resource.
                 return Outcome()

@@ -26,13 +26,14 @@ from setpoint.providers.policy.exposure.facts import (
     Strength,
 )
 
-_ON_BY_DEFAULT = "denyOtherNamespaces"
+OTHER_NAMESPACES = "denyOtherNamespaces"
+"""The one rule that is on by default."""
 _LEAST_ENCRYPTION = {"Required": Strength.AWS_KEY, "CustomerKey": Strength.CUSTOMER_KEY}
 # The facts for whose sake a rule has settings read from AWS.
 _ABOUT: dict[str, tuple[type[Fact], ...]] = {
     "denyPublicAccess": (Public, GuardOff),
     "trustedAccounts": (Public, AdmitsAccount, AdmitsUnknown, Names),
-    "denyOtherNamespaces": (Names,),
+    OTHER_NAMESPACES: (Names,),
     "encryption": (EncryptsWith,),
     "maxObjectLockDays": (Locks,),
 }
@@ -108,12 +109,24 @@ class Judge:
 
     def _is_implied(self, rule: str) -> bool:
         """Says whether a rule holds only by default. Neither `Warn` nor an exemption softens it."""
-        return rule == _ON_BY_DEFAULT and rule not in self.account_spec.get("rules", {})
+        return rule == OTHER_NAMESPACES and rule not in self.account_spec.get("rules", {})
 
     def refuses(self, breach: Breach) -> bool:
         """Returns whether a spec with this breach is refused, and not only reported."""
-        warns = self.account_spec.get("rules", {}).get("enforcement") == "Warn"
-        return not warns or self._is_implied(breach.rule)
+        return not self._warns or self._is_implied(breach.rule)
+
+    def enforces(self, rule: str) -> bool:
+        """Returns whether a rule is in force, and refuses a spec that breaks it."""
+        return self._is_implied(rule) or (rule in self.rules and not self._warns)
+
+    @property
+    def _warns(self) -> bool:
+        return bool(self.account_spec.get("rules", {}).get("enforcement") == "Warn")
+
+    def has_owner(self, fact: Names) -> bool:
+        """Returns whether an object or a pending deletion owns the resource that is named."""
+        others = self.neighbours.standing_for(fact)
+        return any(other.owns and self._is_meant(other, fact) for other in others)
 
     @property
     def settings(self) -> dict[str, str]:
@@ -254,7 +267,7 @@ class Judge:
             return not any(fnmatchcase(self.namespace, pattern) for pattern in patterns)
 
         what, cure = f"names {fact.name}, which is another namespace's", "Name one of your own"
-        breach = Breach("denyOtherNamespaces", fact.path, what, cure)
+        breach = Breach(OTHER_NAMESPACES, fact.path, what, cure)
         if owners := [other for other in known if other.owns]:
             yield from [breach] if all(map(refuses, owners)) else ()
         elif (

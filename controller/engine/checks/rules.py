@@ -161,14 +161,19 @@ def judge_spec(p: Pass, spec: ResolvedSpec, account_id: str) -> tuple[ResolvedSp
     """Returns the spec without what the rules refuse, and the ruling for the later stages."""
     draft, ownership = p.draft, p.draft.ownership
     ruling = rule_on(spec, ownership, account_id, CachedNeighbours(p.cache, draft.unowned))
-    draft.broken_rules = ruling.report(draft.broken_rules)
-    draft.refusal = ruling.refusal(ruling.declared)
+    record(p, ruling)
     # A refused connection must not get its name into status, which asks its receiver for a grant.
     is_new = not (ownership.claimed and ownership.name == spec.name)
     if draft.refusal and spec.obj.kind.is_connection and is_new:
         draft.ownership = ownership if ownership.has_resources else Ownership()
         raise draft.refusal
     return ruling.enforce(spec), ruling
+
+
+def record(p: Pass, ruling: Ruling) -> None:
+    """Puts what the spec breaks into the draft."""
+    p.draft.broken_rules = ruling.report(p.draft.broken_rules)
+    p.draft.refusal = ruling.refusal(ruling.declared)
 
 
 async def audit(

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
+from setpoint.controller.engine.checks.retained import read_owners
 from setpoint.controller.engine.inputs.derivation import (
     Gathered,
     KnownRights,
@@ -27,12 +28,11 @@ from setpoint.controller.engine.inputs.resolve import ResolvedSpec
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.recent import Happening
-from setpoint.controller.engine.state.tokens import namespace_in
 from setpoint.controller.kube.times import moment_of, stamp
 from setpoint.crds.status import Holding, Stalled
 from setpoint.providers.contract import Resource, Session
 from setpoint.providers.derived import ClosedActions, Derives, MayShutOutIam
-from setpoint.providers.errors import Permanent, ProviderError, Transient
+from setpoint.providers.errors import ProviderError, Transient
 from setpoint.providers.state import Arn, Observed
 
 LONGEST_WITHOUT_OWNER_SECONDS = 3600
@@ -178,32 +178,13 @@ def _is_routine(p: Pass) -> bool:
 async def _read_owners(
     p: Pass, spec: ResolvedSpec, session: Session
 ) -> tuple[frozenset[str], dict[str, ProviderError]]:
-    """Reads the tags of what is named by ARN and has no object, such as a retained key.
-
-    Returns the ARNs that are another namespace's, and the reads that are to be tried again. What
-    the controller may not read is taken for no team's, since it can read all that it has made.
-    """
-    others, unread = set(), {}
-
-    async def read(arn: str) -> None:
-        try:
-            found = await session.open_arn(arn).observe(())
-        except Permanent:
-            return
-        except ProviderError as error:
-            unread[arn] = error
-            return
-        if found and namespace_in(found.tags) not in ("", p.obj.key.namespace):
-            others.add(arn)
-
-    unvouched = () if _is_routine(p) else sorted(spec.derived.unvouched)
-    unknown = (
+    """Reads the tags of what is named by ARN and has no object, such as a retained key."""
+    unknown = {
         arn
-        for arn in unvouched
+        for arn in (() if _is_routine(p) else spec.derived.unvouched)
         if not (p.cache.owners(arn) or spec.account.reserves(Arn.parse(arn).name))
-    )
-    await asyncio.gather(*map(read, unknown))
-    return frozenset(others), unread
+    }
+    return await read_owners(session, unknown, p.obj.key.namespace)
 
 
 async def _outside_key_policies(
