@@ -15,7 +15,7 @@ from setpoint.providers.aws.rights import PolicyScope
 # The real policy is unknown here. This one allows only a call that anyone may make.
 _GRANTS_NOTHING = {
     "Version": "2012-10-17",
-    "Statement": [{"Effect": "Allow", "Action": "sts:GetCallerIdentity", "ApiResource": "*"}],
+    "Statement": [{"Effect": "Allow", "Action": "sts:GetCallerIdentity", "Resource": "*"}],
 }
 
 
