@@ -9,6 +9,7 @@ from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.status.outputs import config_map_data
 from setpoint.controller.local.dev import variables
 from setpoint.controller.local.dev.deployment import Deployment
+from setpoint.controller.local.dev.row import Row
 from setpoint.controller.local.dev.servers import Servers
 from setpoint.controller.local.sandbox.aws.service.declaration import Declaration
 from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID, control
@@ -67,6 +68,7 @@ class Publisher:
             other_variables=outputs | {k: v for k, v in own.items() if k not in for_clients},
             ambiguous_variables=list(clashes),
             resources=[*map(self._resource, objects), *self._outside(objects)],
+            unready_accesses=[_unready_access(row) for row in unready if row.kind == ACCESS.name],
             account_id=next(iter(multimode(o.ownership.account_id for o in objects)), ACCOUNT_ID),
         )
 
@@ -94,3 +96,9 @@ class Publisher:
             earlier = known.get(access.uid, {})
             known[access.uid] = config_map_data(access, access.ownership, board.cache, earlier)
         return known[access.uid]
+
+
+def _unready_access(row: Row) -> Json:
+    status = f": {row.message}" if row.message else "."
+    why = f"{row.title} is not Ready ({row.reason}){status}"
+    return {"namespace": row.namespace, "name": row.name, "why": why}

@@ -159,7 +159,8 @@ class Call:
     rules: Iterator[Callable[["Call"], Reply | None]] = field(default_factory=lambda: iter(()))
     role_arn: str | None = None  # The role of the Access whose rights it has, if any.
     denials: list[str] = field(default_factory=list)  # The messages, for the sandbox's log of them.
-    replayed: bool = False  # A restore makes this write of the controller's again.
+    why_unready: str = ""  # If that Access is not Ready, a sentence that says so.
+    by_controller: bool = False  # The controller of `setpoint dev` makes it.
     access_key: str | None = ""  # None if nobody signed it.
     signature_version: int | None = 4
     bucket_in_host: bool = False

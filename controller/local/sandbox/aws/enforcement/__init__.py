@@ -57,7 +57,7 @@ def _judge_outsider(call: Call, need: Need) -> str | None:
 def _judge_role(call: Call, role: PodRole, need: Need) -> str | None:
     context = role.context | context_of(call, need)
     denial = decide(role.principal, need.action, need.target, context)
-    return denials.message(role, need, denial) if denial else None
+    return denials.message(call, role, need, denial) if denial else None
 
 
 def _judged(call: Call, judge: Judge, proceed: Callable[[Call], Reply]) -> Reply:

@@ -15,7 +15,8 @@ _CODES = {
 
 
 def no_such_role(call: Call, arn: str) -> Reply:
-    return refuse(call, f"The role {arn} does not exist, so its keys allow nothing.")
+    text = f"The role {arn} does not exist, so its keys allow nothing. {call.why_unready}"
+    return refuse(call, text.rstrip())
 
 
 def refuse(call: Call, text: str, *, on_key: bool = False) -> Reply:
@@ -28,7 +29,8 @@ def refuse(call: Call, text: str, *, on_key: bool = False) -> Reply:
     return Refusal(code, text, status).reply(call.protocol)
 
 
-def message(role: PodRole, need: Need, denial: Denial) -> str:
+def message(call: Call, role: PodRole, need: Need, denial: Denial) -> str:
+    """Ends with the status of an Access that is not Ready, whose role may not match its spec."""
     resource = f" on resource: {need.target.arn}" if need.target.arn else ""
     why = f"because no {denial.source} allows the {need.action} action"
     if denial.explicit:
@@ -37,5 +39,5 @@ def message(role: PodRole, need: Need, denial: Denial) -> str:
         )
     return (
         f"User: {role.session} is not authorized to perform: {need.action}{resource} {why}. "
-        f"{cure(role, need, denial)}"
+        f"{call.why_unready or cure(role, need, denial)}"
     )

@@ -16,6 +16,7 @@ _NAMING_AN_OWNER = (
 )  # fmt: skip
 _OWNER = re.compile(r"[:/](\d{12})[:/]")
 _ASSUMED_KEY = re.compile(rb"<AccessKeyId>([^<]+)<")
+_NOT_READY = "The sandbox is not Ready yet. Wait for GET /_sandbox/health to answer 200."
 
 
 class Callers:
@@ -32,23 +33,29 @@ class Callers:
         if call.service == "sts" and (assumed := _ASSUMED_KEY.search(reply.body)):
             self._controller_keys.add(assumed[1].decode())
 
-    def role_of(self, call: Call, declaration: Declaration) -> str | None:
-        """Returns the ARN of the role that limits the call. Raises Refusal for an unknown key."""
+    def role_of(self, call: Call, declaration: Declaration) -> tuple[str | None, str]:
+        """Returns the ARN of the role that limits the call, and why its Access is not Ready.
+
+        Raises Refusal for the keys of an Access that has no role, and of any during the seed.
+        """
         if not call.access_key:
-            return None
+            return None, ""
         # A misspelt Access is refused below, since its key must not get full rights.
         own = access_in(call.access_key) or self.acting_as
         if not (access := call.headers.get(AS_HEADER) or own):
-            return None
+            return None, ""
+        if declaration.phase == "seeding":  # What a pod did now would be in every restore.
+            raise _no_rights(access, _NOT_READY)
+        why_unready = declaration.why_unready(access)
         try:
-            return str(declaration.access(access)["resource"]["arn"])
+            return str(declaration.access(access)["resource"]["arn"]), why_unready
         except (LookupError, ValueError) as error:
-            why = str(error)
-            if declaration.phase == "starting":
-                why = "The sandbox is not Ready yet. Wait for GET /_sandbox/health to answer 200."
-            raise Refusal(
-                "AccessDenied", f"The keys of {access} allow nothing. {why}", 403
-            ) from None
+            why = _NOT_READY if declaration.phase == "starting" else str(error)
+            raise _no_rights(access, why_unready or why) from None
+
+
+def _no_rights(access: str, why: str) -> Refusal:
+    return Refusal("AccessDenied", f"The keys of {access} allow nothing. {why}", 403)
 
 
 def account_for(call: Call, role_arn: str | None, declaration: Declaration) -> str:

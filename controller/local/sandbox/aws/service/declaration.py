@@ -1,5 +1,6 @@
 """What `setpoint dev` has made here, as it last published it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -31,6 +32,8 @@ class Declaration:
     """The variables that several objects claim. They are unset, even if the user has set them."""
     resources: list[Json] = field(default_factory=list)
     """Each has `kind`, `namespace`, `name` and `resource`. An Access also has `variables`."""
+    unready_accesses: list[Json] = field(default_factory=list)
+    """Each has `namespace`, `name` and `why`. One that has no role yet is not in `resources`."""
 
     def find(self, kind: str, name: str, namespace: str | None) -> Json:
         """Raises LookupError, with a message that lists what there is."""
@@ -40,6 +43,17 @@ class Declaration:
     def access(self, text: str) -> Json:
         """Finds the Access that `access/[NAMESPACE/]NAME` names."""
         return self.find("Access", *lookup.parse_access(text))
+
+    def why_unready(self, access_text: str) -> str:
+        """Returns a sentence with the status of an Access that is not Ready, or else nothing."""
+        if not self.unready_accesses:
+            return ""
+        accesses = [r for r in self.resources if r["kind"] == "Access"] + self.unready_accesses
+        whys = {(one["namespace"], one["name"]): str(one.get("why", "")) for one in accesses}
+        with suppress(LookupError, ValueError):
+            name, namespace = lookup.parse_access(access_text)
+            return whys[lookup.find("Access", name, namespace, whys, self.namespace)]
+        return ""
 
     def variables(self, access_text: str | None) -> dict[str, str]:
         """Returns all the sandbox's variables, or only those of an Access's pods."""

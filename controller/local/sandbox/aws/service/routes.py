@@ -3,6 +3,8 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import orjson
@@ -15,6 +17,7 @@ from setpoint.controller.local.sandbox.aws.routing import route
 from setpoint.controller.local.sandbox.aws.service.baseline import Baseline
 from setpoint.controller.local.sandbox.aws.service.callers import Callers, account_for
 from setpoint.controller.local.sandbox.aws.service.declaration import Declaration
+from setpoint.controller.local.sandbox.aws.service.gate import Gate
 from setpoint.controller.local.sandbox.aws.settings import State
 
 Json = dict[str, Any]
@@ -38,6 +41,9 @@ class Service:
         self._turn = asyncio.Lock()
         self._denials: deque[str] = deque(maxlen=_KEPT_DENIALS)
         self._denial_count = 0
+        self._gate = Gate()
+        if under_dev:
+            self._baseline.take()
 
     async def serve(self, call: Call, answer: Callable[[Call], Awaitable[Reply]]) -> Reply:
         """Answers an AWS call with its caller's rights. `answer` may wait, as a long poll does."""
@@ -46,12 +52,16 @@ class Service:
                 reply = self._baseline.answer_controller(call)
             self._callers.note_controller_reply(call, reply)
             return reply
+        if self._under_dev and self._declaration.phase == "starting":
+            await self._gate.wait()
+            # What it names may exist by now.
+            call = route(call.state, call.method, call.target, call.headers, call.body)
         self._baseline.disturbed = True
         try:
-            role_arn = self._callers.role_of(call, self._declaration)
+            role_arn, why_unready = self._callers.role_of(call, self._declaration)
             if self._under_dev:
                 call = _in_account(call, account_for(call, role_arn, self._declaration))
-            call.role_arn = role_arn
+            call.role_arn, call.why_unready = role_arn, why_unready
             return await answer(call)
         except Refusal as refusal:
             call.denials.append(refusal.message)
@@ -84,7 +94,11 @@ class Service:
         if own := ROUTES.get((request.method, name)):
             return await own(self, request, dict(request.query) | given)
         self._baseline.disturbed |= name in control.FOR_TESTS
-        return control.ROUTES[request.method, name](self._state, given)
+        run = partial(control.ROUTES[request.method, name], self._state, given)
+        result = run()
+        if name == "confirm" and self._under_dev and self._declaration.phase == "starting":
+            self._baseline.keep(partial(_unless_gone, run))  # A Subscription waits for it.
+        return result
 
     def _serving(self) -> Declaration:
         if not self._under_dev:
@@ -178,12 +192,19 @@ class Service:
         """Takes what `setpoint dev` has made, for the other routes to serve. Only it calls this."""
         before, self._declaration = self._declaration.phase, Declaration(**given)
         now = self._declaration.phase
-        # Setting up leaves S3's test events. If an application came early, its data stays.
-        if before == "starting" != now and not self._baseline.disturbed:
-            snapshot.drop_contents()
-        if before != now == "serving":
+        # No snapshot may hold what a client did while the start was stuck.
+        was_used_early = before == "starting" and self._baseline.disturbed
+        if now == "seeding" and was_used_early:
+            self._baseline.restore()
+        if before != now == "serving" and not was_used_early:
             self._baseline.take()
+        self._gate.follow(self._declaration)
         return {}
+
+
+def _unless_gone(confirm: Callable[[], Json]) -> None:
+    with suppress(LookupError):  # A restore drops a subscription that a client made.
+        confirm()
 
 
 def _in_account(call: Call, account: str) -> Call:

@@ -107,7 +107,7 @@ def destinations_are_tried_first(call: Call) -> None:
         if not all(delivery.accepts(arn, bucket) for arn in tried):
             message = "Unable to validate the following destination configurations"
             raise Refusal("InvalidArgument", message)
-        for arn in () if call.replayed else tried:
+        for arn in () if call.by_controller else tried:  # Declared queues start empty.
             events.send_test_event(bucket, arn)
     event_bridge = call.xml.find("EventBridgeConfiguration") is not None
     backend.kept(bucket).update(targets=targets, eventBridge=event_bridge)
