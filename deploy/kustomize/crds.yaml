@@ -1753,9 +1753,9 @@ spec:
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               subscribers:
-                description: The namespace of each subscription that another team has made to a topic,
-                  by its protocol and a hash of its endpoint. Each is removed once its namespace is no
-                  longer admitted.
+                description: The `namespace` and `account` of each subscription that another team has
+                  made to a topic, by its protocol and a hash of its endpoint. Each is removed once the
+                  Topic or that Account no longer admits the namespace.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
@@ -2612,9 +2612,9 @@ spec:
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               subscribers:
-                description: The namespace of each subscription that another team has made to a topic,
-                  by its protocol and a hash of its endpoint. Each is removed once its namespace is no
-                  longer admitted.
+                description: The `namespace` and `account` of each subscription that another team has
+                  made to a topic, by its protocol and a hash of its endpoint. Each is removed once the
+                  Topic or that Account no longer admits the namespace.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
@@ -3536,9 +3536,9 @@ spec:
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               subscribers:
-                description: The namespace of each subscription that another team has made to a topic,
-                  by its protocol and a hash of its endpoint. Each is removed once its namespace is no
-                  longer admitted.
+                description: The `namespace` and `account` of each subscription that another team has
+                  made to a topic, by its protocol and a hash of its endpoint. Each is removed once the
+                  Topic or that Account no longer admits the namespace.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
@@ -4260,9 +4260,9 @@ spec:
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               subscribers:
-                description: The namespace of each subscription that another team has made to a topic,
-                  by its protocol and a hash of its endpoint. Each is removed once its namespace is no
-                  longer admitted.
+                description: The `namespace` and `account` of each subscription that another team has
+                  made to a topic, by its protocol and a hash of its endpoint. Each is removed once the
+                  Topic or that Account no longer admits the namespace.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
@@ -4935,9 +4935,9 @@ spec:
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               subscribers:
-                description: The namespace of each subscription that another team has made to a topic,
-                  by its protocol and a hash of its endpoint. Each is removed once its namespace is no
-                  longer admitted.
+                description: The `namespace` and `account` of each subscription that another team has
+                  made to a topic, by its protocol and a hash of its endpoint. Each is removed once the
+                  Topic or that Account no longer admits the namespace.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
@@ -5741,9 +5741,9 @@ spec:
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               subscribers:
-                description: The namespace of each subscription that another team has made to a topic,
-                  by its protocol and a hash of its endpoint. Each is removed once its namespace is no
-                  longer admitted.
+                description: The `namespace` and `account` of each subscription that another team has
+                  made to a topic, by its protocol and a hash of its endpoint. Each is removed once the
+                  Topic or that Account no longer admits the namespace.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
@@ -8479,9 +8479,9 @@ spec:
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               subscribers:
-                description: The namespace of each subscription that another team has made to a topic,
-                  by its protocol and a hash of its endpoint. Each is removed once its namespace is no
-                  longer admitted.
+                description: The `namespace` and `account` of each subscription that another team has
+                  made to a topic, by its protocol and a hash of its endpoint. Each is removed once the
+                  Topic or that Account no longer admits the namespace.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true

@@ -434,9 +434,9 @@ spec:
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
               subscribers:
-                description: The namespace of each subscription that another team has made to a topic,
-                  by its protocol and a hash of its endpoint. Each is removed once its namespace is no
-                  longer admitted.
+                description: The `namespace` and `account` of each subscription that another team has
+                  made to a topic, by its protocol and a hash of its endpoint. Each is removed once the
+                  Topic or that Account no longer admits the namespace.
                 type: object
                 x-kubernetes-map-type: atomic
                 x-kubernetes-preserve-unknown-fields: true
