@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import click
 
+from setpoint.controller.cli.common.cluster import FIELD_MANAGER
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.kube.api import KubeApi
 from setpoint.controller.kube.errors import KubeError
@@ -35,7 +36,8 @@ class Backup:
             [
                 entry
                 for entry in obj.metadata.get("managedFields", ())
-                if "subresource" not in entry
+                # Ours changes with the request itself, which must not make the copy out of date.
+                if "subresource" not in entry and entry["manager"] != FIELD_MANAGER
             ],
             obj.ownership.create_requested_at,
         )
