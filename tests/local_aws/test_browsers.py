@@ -5,9 +5,9 @@ from urllib.parse import urlsplit
 from xml.etree.ElementTree import fromstring
 
 import pytest
-import urllib3
 from botocore.config import Config
 
+from tests.harness import web
 from tests.local_aws.support import REGION, document, fixtures, refusal, session, unique
 
 server, local = fixtures()
@@ -27,7 +27,7 @@ def fetch(method, url, headers=None, **options):
     place = urlsplit(url)
     url = place._replace(netloc=f"127.0.0.1:{place.port}").geturl()
     headers = {"Host": place.netloc} | (headers or {})
-    return urllib3.request(method, url, headers=headers, redirect=False, **options)
+    return web.request(method, url, headers=headers, redirect=False, **options)
 
 
 def result(reply):

@@ -8,6 +8,7 @@ import pytest
 import urllib3
 
 from setpoint.controller.local.sandbox.aws.call import parse_xml
+from tests.harness import web
 from tests.local_aws.support import eventually, fixtures, refusal
 
 server, local = fixtures()
@@ -254,9 +255,9 @@ def test_the_older_protocol_reaches_the_same_messages(local):
 def test_an_unsigned_send_needs_the_queues_policy(local):
     url, arn = local.queue()
     link = f"{url}?Action=SendMessage&MessageBody=a"
-    assert urllib3.request("GET", link).status == 403
+    assert web.request("GET", link).status == 403
     local.allow(url, {"Effect": "Allow", "Principal": "*", "Action": "sqs:*", "Resource": arn})
-    assert (urllib3.request("GET", link).status, local.received(url)) == (200, ["a"])
+    assert (web.request("GET", link).status, local.received(url)) == (200, ["a"])
 
 
 def test_an_event_bridge_rule_reaches_a_queue(local):

@@ -7,8 +7,8 @@ from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 
 import pytest
-import urllib3
 
+from tests.harness import web
 from tests.local_aws.support import fixtures, grant, outcome, refusal, tag_list, unique
 
 server, local = fixtures()
@@ -141,7 +141,7 @@ def test_a_bad_upload_is_refused_and_not_stored(s3, file, params, code):
 def test_an_upload_without_a_checksum_gets_one_and_a_chunked_one_is_verified(local, file):
     def put(body, **headers):
         headers = SIGNED | {name.replace("_", "-"): value for name, value in headers.items()}
-        return urllib3.request("PUT", f"{local.url}/{file['Bucket']}/a", body=body, headers=headers)
+        return web.request("PUT", f"{local.url}/{file['Bucket']}/a", body=body, headers=headers)
 
     # The check values of the two CRCs, from their specifications.
     crc64, crc32c = (b64encode(bytes.fromhex(one)) for one in ("ae8b14860a799888", "e3069283"))

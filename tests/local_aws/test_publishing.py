@@ -5,11 +5,11 @@ import json
 from base64 import b64decode
 
 import pytest
-import urllib3
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding
 
+from tests.harness import web
 from tests.local_aws.support import fixtures, grant, refusal, unique
 
 server, local = fixtures()
@@ -110,14 +110,12 @@ def test_an_envelope_has_every_field_and_a_signature_that_verifies(local, versio
     known |= {"Subject": "s", "Timestamp": found["Timestamp"]}
     assert known.items() <= found.items()
     assert found["MessageAttributes"] == {"raw": {"Type": "Binary", "Value": "AP8="}}
-    certificate = x509.load_pem_x509_certificate(
-        urllib3.request("GET", found["SigningCertURL"]).data
-    )
+    certificate = x509.load_pem_x509_certificate(web.request("GET", found["SigningCertURL"]).data)
     signed = "".join(f"{name}\n{value}\n" for name, value in sorted(known.items())).encode()
     certificate.public_key().verify(
         b64decode(found["Signature"]), signed, padding.PKCS1v15(), digest
     )
-    assert urllib3.request("GET", found["UnsubscribeURL"]).status == 200
+    assert web.request("GET", found["UnsubscribeURL"]).status == 200
     assert local.sns.list_subscriptions_by_topic(TopicArn=topic)["Subscriptions"] == []
 
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
-import urllib3
 from botocore.exceptions import ClientError
 
 from setpoint.controller.local.sandbox.access_keys import role_keys
+from tests.harness import web
 from tests.local_aws.support import (
     ACCOUNT,
     OTHER_ACCOUNT,
@@ -242,8 +242,8 @@ def test_the_preflight_for_a_url_that_a_role_presigned_needs_no_right(local, rol
     local.s3.put_bucket_cors(Bucket=file["Bucket"], CORSConfiguration={"CORSRules": [rule]})
     url = role.s3.generate_presigned_url("put_object", file)
     asking = origin | {"Access-Control-Request-Method": "PUT"}
-    assert urllib3.request("OPTIONS", url, headers=asking).status == 200
-    assert urllib3.request("PUT", url, headers=origin, body=b"data").status == 200
+    assert web.request("OPTIONS", url, headers=asking).status == 200
+    assert web.request("PUT", url, headers=origin, body=b"data").status == 200
 
 
 @pytest.mark.parametrize(

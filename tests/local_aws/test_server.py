@@ -8,9 +8,9 @@ import sys
 from urllib.parse import urlsplit
 
 import pytest
-import urllib3
 from botocore.exceptions import ClientError
 
+from tests.harness import web
 from tests.local_aws.support import (
     ACCOUNT,
     ROOT,
@@ -74,7 +74,7 @@ def test_any_host_will_do(local):
     assert (local.attributes(elsewhere)["QueueArn"], local.received(url)) == (arn, ["hi"])
     local.s3.put_object(Bucket=bucket, Key="a/b c", Body=b"data")
     headers = {"Host": "aws.proxy.example", "Authorization": SIGNED.format("s3")}
-    assert urllib3.request("GET", f"{local.url}/{bucket}/a/b%20c", headers=headers).data == b"data"
+    assert web.request("GET", f"{local.url}/{bucket}/a/b%20c", headers=headers).data == b"data"
 
 
 def test_a_long_poll_holds_up_no_other_call(local):

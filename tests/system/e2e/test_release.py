@@ -5,6 +5,7 @@ from click.testing import CliRunner
 
 from setpoint.controller.cli.main import cli
 from setpoint.crds.release import RELEASE
+from tests.harness import web
 from tests.harness.waiting import eventually
 
 CRD, QUEUES = "CustomResourceDefinition", "queues.aws.setpoint.dev"
@@ -19,7 +20,7 @@ def install_as(world, release):
 
 def readiness(controller):
     try:
-        reply = urllib3.request("GET", f"http://127.0.0.1:{controller.port}/readyz", retries=False)
+        reply = web.request("GET", f"http://127.0.0.1:{controller.port}/readyz", retries=False)
     except urllib3.exceptions.HTTPError:
         return ""
     return f"{reply.status} {reply.data.decode()}"

@@ -7,6 +7,7 @@ import pytest
 import urllib3
 from botocore.exceptions import ClientError, ConnectionClosedError
 
+from tests.harness import web
 from tests.harness.kube import Kube, KubeError
 from tests.harness.proxy import Proxy
 from tests.harness.waiting import eventually
@@ -103,8 +104,8 @@ def test_a_black_hole_lasts_until_its_rule_is_removed(local_aws):
     with Proxy.for_aws(local_aws.endpoint) as proxy:
         url = f"{proxy.url}/_sandbox/ready"
         with proxy.on().black_hole(), pytest.raises(urllib3.exceptions.ReadTimeoutError):
-            urllib3.request("GET", url, timeout=0.1, retries=False)
-        assert urllib3.request("GET", url, retries=False).status == 200
+            web.request("GET", url, timeout=0.1, retries=False)
+        assert web.request("GET", url, retries=False).status == 200
 
 
 def test_kubernetes_calls_are_recorded_and_rejected(idle):

@@ -8,10 +8,10 @@ import time
 from collections import Counter
 
 import pytest
-import urllib3
 
 from setpoint.controller.kube.times import moment_of, stamp
 from setpoint.controller.local.sandbox.local_aws import LocalAWS
+from tests.harness import web
 from tests.harness.accounts import DELAY
 from tests.harness.aws import AWS
 from tests.harness.waiting import eventually
@@ -49,7 +49,7 @@ class Replay:
     def _send(self, request):
         method, path = request["route"]
         url, body = self._world.aws_proxy.url + path, request["body"].encode()
-        reply = urllib3.request(method, url, body=body, headers=request["headers"])
+        reply = web.request(method, url, body=body, headers=request["headers"])
         assert reply.status < 300, reply.data
         for new_id in NEW_IDS.values():
             if recorded := new_id.search(request.get("reply", "")):
