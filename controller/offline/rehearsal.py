@@ -46,6 +46,10 @@ def _order_of_kinds() -> tuple[str, ...]:
 _ORDER = _order_of_kinds()
 
 
+def _refers_to_own_kind(obj: Object) -> bool:
+    return any(reference.field.kind == obj.key.kind for reference in obj.references)
+
+
 @dataclass
 class Trace:
     """What became of one object."""
@@ -124,7 +128,7 @@ class Rehearsal:
 
         Connections that leave go early, so that a purge is not said to remove them. Before them go
         the edited ones, or each that leaves would have to resolve all of those. The rest go by
-        kind.
+        kind, and within one, targets first.
         """
         found = self.cache.objects([key for key in due if key.kind in KINDS])
         # A live Account's pass would only assume its role.
@@ -139,6 +143,7 @@ class Rehearsal:
         rest = [key for key in objects if key not in edited and key not in leaving]
         # A derived kind follows from its targets, so it waits until they have come to rest.
         rest = [key for key in rest if not KINDS[key.kind].derivation] or rest
+        rest.sort(key=lambda key: _refers_to_own_kind(objects[key]))
         by_kind = ([key for key in rest if key.kind == kind] for kind in _ORDER)
         return [sorted(edited), sorted(leaving), *by_kind]
 

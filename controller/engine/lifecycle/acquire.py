@@ -73,7 +73,8 @@ async def acquire(
         case Create(if_refused):
             present = await _create(p, spec, resource, if_refused)
         case Adopt(tags):
-            await _adopt(p, spec, resource, tags, present.arn if present else "")
+            assert present
+            present = await _adopt(p, spec, resource, tags, present)
         case None if not p.obj.ownership.claimed:
             # An earlier object of this name may have written to it a moment ago.
             p.history.recent.note(Happening.HINTED, p.now())
@@ -218,9 +219,9 @@ async def _create(
 
 
 async def _adopt(
-    p: Pass, spec: ResolvedSpec, resource: Resource, tags: Step | None, arn: str
-) -> None:
-    """Claims the resource. If that took a write, the pass ends, and the next one reads it back."""
+    p: Pass, spec: ResolvedSpec, resource: Resource, tags: Step | None, observed: Observed
+) -> Observed:
+    """Claims the resource, and returns it. Raises until a written claim is known to hold."""
     p.context.locks.note_adoption(resource, spec.token, p.now(), p.options.settle)
     await p.write_ahead(Reconciling.CREATING, "Adopting the resource.")
     if tags:
@@ -229,7 +230,13 @@ async def _adopt(
         finally:
             p.history.recent.note(Happening.TAGGED, now := p.now())
         p.history.recent.note(Happening.ADOPTED, now)
-    p.announce("Adopted", f"Took over {arn or spec.name}.")
-    if tags:
-        unsure = proof_for(spec.obj.kind).claim_unsure(p.draft.ownership, p.lag())
-        raise unsure or NotYet("Waiting to read the new ownership tags back.", seconds=0)
+    p.announce("Adopted", f"Took over {observed.arn or spec.name}.")
+    if not tags:
+        return observed
+    proof = proof_for(spec.obj.kind)
+    # Where reads do not lag, as in `plan` and `validate`, the read-back needs no second pass.
+    read_back = None if p.options.settle else await resource.observe(())
+    if read_back and not proof.denies_claim(read_back, spec.token):
+        return replace(observed, tags=read_back.tags)
+    unsure = proof.claim_unsure(p.draft.ownership, p.lag())
+    raise unsure or NotYet("Waiting to read the new ownership tags back.", seconds=0)

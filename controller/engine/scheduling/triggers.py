@@ -89,9 +89,9 @@ def _neighbours(
         yield from _linked_by_rights(obj.subject, cache)
         for target in dict.fromkeys(map(target_of, obj.references)):
             yield from (target, *cache.linked_to(target))
-            # It passes its data on, and with that, what a reader must be allowed to use.
-            readers = cache.referrers(target) if target.kind == key.kind else ()
-            yield from (reader for reader in readers if KINDS[reader.kind].derivation)
+            if target.kind == key.kind:
+                # It passes its data on, and with that, what a reader must be allowed to use.
+                yield from cache.derived_from(target)
         for receiver in cache.objects(
             {target_of(r) for r in obj.references if r.field.is_a(Receiver)}
         ):

@@ -78,6 +78,8 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
         yield "refers", account
     for reference in obj.references:
         yield "refers", target_of(reference)
+        if obj.kind.derivation:
+            yield "derives from", target_of(reference)
         if reference.field.holds_up_deletion:
             yield "holds", target_of(reference)
         if reference.field.is_a(Receiver, DeliveryKey):
@@ -171,6 +173,10 @@ class Cache:
     def referrers(self, key: ObjectKey) -> list[ObjectKey]:
         """The objects that refer to this one. For an Account, those that use it or would."""
         return self.store.find(("refers", key))
+
+    def derived_from(self, key: ObjectKey) -> list[ObjectKey]:
+        """The referrers whose settings are derived from this object, as an Access's are."""
+        return self.store.find(("derives from", key))
 
     def held_by(self, key: ObjectKey) -> list[ObjectKey]:
         """The referrers that keep this object's resource from being deleted."""

@@ -9,6 +9,8 @@ import pytest
 from click.testing import CliRunner
 
 from setpoint.controller.cli.validate.command import command
+from setpoint.controller.kube.store import Store
+from setpoint.controller.offline import rehearsal
 from setpoint.controller.offline.manifests import limits
 from setpoint.controller.offline.manifests.reader import read
 
@@ -262,6 +264,26 @@ def test_an_object_that_works_in_only_one_account_has_the_errors_that_it_meets_t
     )
     assert result.exit_code == 1
     assert "denyOtherNamespaces" in result.stderr
+
+
+def test_each_further_source_of_a_dead_letter_queue_adds_one_pass_and_the_same_work(monkeypatch):
+    passes, found, reconcile, find = [], [], rehearsal.reconcile, Store.find
+
+    def counting(store, entry):
+        found.extend(keys := find(store, entry))
+        return keys
+
+    monkeypatch.setattr(rehearsal, "reconcile", lambda p: passes.append(p) or reconcile(p))
+    monkeypatch.setattr(Store, "find", counting)
+    source, work = "{adopt: true, deadLetter: {queueRef: {name: failed}}}", []
+    for count in (10, 20, 30):
+        passes.clear()
+        found.clear()
+        sources = "".join(manifest(name=f"source-{n}", spec=source) for n in range(count))
+        assert validate(sources + manifest(name="failed"), "--region", "eu-west-1").exit_code == 0
+        assert len(passes) <= count + 2
+        work.append(len(found))
+    assert work[2] - work[1] == work[1] - work[0]
 
 
 def test_a_misspelt_namespace_is_blamed_on_the_flag():
