@@ -38,7 +38,7 @@ def current(obj: Object, options: Options) -> set[str]:
 
 def senders_of(obj: Object, cache: Cache) -> list[Object]:
     """Returns the objects of its own kind and namespace that pass their data on to this one."""
-    peers = (key for key in cache.referrers(obj.key) if key[:2] == obj.key[:2] and key != obj.key)
+    peers = (key for key in cache.peer_referrers(obj.key) if key != obj.key)
     return [peer for peer in cache.objects(peers) if peer.ownership.claimed]
 
 

@@ -78,6 +78,8 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
         yield "refers", account
     for reference in obj.references:
         yield "refers", target_of(reference)
+        if target_of(reference)[:2] == key[:2]:
+            yield "peer refers", target_of(reference)
         if obj.kind.derivation:
             yield "derives from", target_of(reference)
         if reference.field.holds_up_deletion:
@@ -173,6 +175,10 @@ class Cache:
     def referrers(self, key: ObjectKey) -> list[ObjectKey]:
         """The objects that refer to this one. For an Account, those that use it or would."""
         return self.store.find(("refers", key))
+
+    def peer_referrers(self, key: ObjectKey) -> list[ObjectKey]:
+        """The referrers of its own kind and namespace, such as a dead-letter queue's sources."""
+        return self.store.find(("peer refers", key))
 
     def derived_from(self, key: ObjectKey) -> list[ObjectKey]:
         """The referrers whose settings are derived from this object, as an Access's are."""

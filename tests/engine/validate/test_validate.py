@@ -266,7 +266,14 @@ def test_an_object_that_works_in_only_one_account_has_the_errors_that_it_meets_t
     assert "denyOtherNamespaces" in result.stderr
 
 
-def test_each_further_source_of_a_dead_letter_queue_adds_one_pass_and_the_same_work(monkeypatch):
+@pytest.mark.parametrize(
+    ("kind", "spec"),
+    [
+        ("Queue", "{adopt: true, deadLetter: {queueRef: {name: shared}}}"),
+        ("Access", "{allow: [{queueRef: {name: shared}, to: [send]}]}"),
+    ],
+)
+def test_each_further_user_of_one_queue_adds_one_pass_and_the_same_work(monkeypatch, kind, spec):
     passes, found, reconcile, find = [], [], rehearsal.reconcile, Store.find
 
     def counting(store, entry):
@@ -275,12 +282,12 @@ def test_each_further_source_of_a_dead_letter_queue_adds_one_pass_and_the_same_w
 
     monkeypatch.setattr(rehearsal, "reconcile", lambda p: passes.append(p) or reconcile(p))
     monkeypatch.setattr(Store, "find", counting)
-    source, work = "{adopt: true, deadLetter: {queueRef: {name: failed}}}", []
+    work = []
     for count in (10, 20, 30):
         passes.clear()
         found.clear()
-        sources = "".join(manifest(name=f"source-{n}", spec=source) for n in range(count))
-        assert validate(sources + manifest(name="failed"), "--region", "eu-west-1").exit_code == 0
+        users = "".join(manifest(kind, f"user-{n}", spec) for n in range(count))
+        assert validate(users + manifest(name="shared"), "--region", "eu-west-1").exit_code == 0
         assert len(passes) <= count + 2
         work.append(len(found))
     assert work[2] - work[1] == work[1] - work[0]
