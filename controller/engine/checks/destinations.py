@@ -4,8 +4,6 @@ SQS lets any queue of an account name any other for its dead letters. Another na
 left to the rule `denyOtherNamespaces`. This stage guards the rest, such as another tool's.
 """
 
-from dataclasses import replace
-
 from setpoint.controller.engine.inputs.resolve import ResolvedSpec, name_aimed_at
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.outcome import Unwatched
@@ -33,9 +31,7 @@ def block_unowned_destinations(
                 continue
             if problem := _why_not_send(p, spec, field.kind, Arn.parse(arn).name):
                 blocked[field.setting] = problem.at(field.setting, field.arn_field)
-    if not blocked:
-        return spec
-    return replace(spec, links=replace(spec.links, blocked=blocked | spec.links.blocked))
+    return spec.with_blocked(blocked)
 
 
 def _is_in_effect(

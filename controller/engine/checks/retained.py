@@ -48,10 +48,9 @@ async def refuse_retained(
             waits[setting] = observed.errors[setting]  # It may have the resource already.
         elif arn in others:
             breaches.append(_breach(fact, arn))
-    spec = replace(spec, links=replace(spec.links, blocked=waits | spec.links.blocked))
     ruling = replace(ruling, declared=[*ruling.declared, *breaches])
     record(p, ruling)
-    return ruling.enforce(spec), ruling
+    return ruling.enforce(spec.with_blocked(waits)), ruling
 
 
 async def read_owners(

@@ -1,6 +1,6 @@
 """What an object asks for, once its Account and its references are resolved. All pure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import field, replace
 from functools import cached_property
@@ -93,6 +93,12 @@ class ResolvedSpec:
             return self
         derived = self.gathered.derive(self.provider, target)
         return replace(self, spec=self.spec | derived.settings, derived=derived)
+
+    def with_blocked(self, blocked: Mapping[str, ProviderError]) -> "ResolvedSpec":
+        """Returns it with these settings blocked too. One that is blocked keeps its reason."""
+        if not blocked:
+            return self
+        return replace(self, links=replace(self.links, blocked={**blocked, **self.links.blocked}))
 
     @property
     def provider(self) -> type[Provider]:
