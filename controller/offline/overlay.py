@@ -15,7 +15,6 @@ from setpoint.providers import planning
 from setpoint.providers.capabilities import HasMembers, HasUsers, MayDropTags, Sender
 from setpoint.providers.contract import Caller, Cloud, Provider, Resource, Session
 from setpoint.providers.policy.preflight.refusal import Refusal, error_for
-from setpoint.providers.setting import Setting
 from setpoint.providers.state import (
     EARLIER_KEYS_TAG,
     TAGS,
@@ -156,9 +155,8 @@ class _Resource:
     async def apply(self, step: Step, written: Mapping[str, Any]) -> None:
         found = await self.observe(())
         assert found, "A pass writes only to what it has just seen."
-        setting = next((s for s in self.provider.settings if s.name == step.name), None)
-        claims = setting.claims(step.new) if setting else {}
-        taken = (claims[claim] for claim in claims if setting and self._is_taken(setting, claim))
+        claims = self._claims(step.name, step.new)
+        taken = (refusal for claim, refusal in claims.items() if self._is_taken(step.name, claim))
         _refuse((*step.refusals, *taken))
         self._overlay.claims |= {(step.name, claim): self._key for claim in claims}
         layer = self._overlay.layers.setdefault(self._key, self._layer(found.arn, None, {}))
@@ -168,13 +166,17 @@ class _Resource:
             layer.fields[step.name] = step.new
         self._overlay.writes.append(Applied(self.target, step))
 
-    def _is_taken(self, setting: Setting[Any], claim: str) -> bool:
+    def _claims(self, name: str, value: Any) -> Mapping[str, Refusal]:
+        """Returns what a setting's value takes that AWS gives to only one resource."""
+        return next((s.claims(value) for s in self.provider.settings if s.name == name), {})
+
+    def _is_taken(self, name: str, claim: str) -> bool:
         """Returns whether another written resource still holds this claim."""
-        key = self._overlay.claims.get((setting.name, claim))
+        key = self._overlay.claims.get((name, claim))
         holder = self._overlay.layers.get(key) if key != self._key else None
-        return holder is not None and claim in setting.claims(
-            holder.fields.get(setting.name, setting.default)
-        )
+        if holder is None or name not in holder.fields:
+            return False
+        return claim in self._claims(name, holder.fields[name])
 
     async def contents(self) -> Contents:
         under = await self._under.contents() if await self._is_under() else Contents()

@@ -70,7 +70,8 @@ def grant_statements(arn: str, desired: Desired, observed: Json) -> list[Json]:
     deliveries = [delivery for delivery in _DELIVERIES if delivery.receiver == service]
     # No object says any longer how these send, so each stays in the statements that it is in.
     unasked = {
-        delivery: lingering and lingering & _admitted(observed, delivery) for delivery in deliveries
+        delivery: lingering & _admitted(observed, delivery) if lingering else frozenset()
+        for delivery in deliveries
     }
     for source in lingering.difference(*unasked.values()):
         if delivery := _delivery_for(deliveries, source):

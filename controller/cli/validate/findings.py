@@ -99,10 +99,9 @@ class Reporter:
             obj.key,
             ("spec", *path),
             message,
-            False,
-            is_rule,
-            context,
-            str(account.spec) if account else "",
+            is_rule=is_rule,
+            context=context,
+            account_spec=str(account.spec) if account else "",
         )
 
         if rival := self._rival(obj, error):

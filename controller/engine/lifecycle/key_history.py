@@ -56,9 +56,9 @@ def before_writes(p: Pass, spec: ResolvedSpec, desired: Desired, observed: Obser
     others = {*observed.tags, *desired.tags} - {EARLIER_KEYS_TAG}
     if value and len(others) <= _MOST_OTHER_TAGS:
         return replace(desired, tags={**desired.tags, EARLIER_KEYS_TAG: value})
-    return (
-        replace(desired, reset=desired.reset | {TAG_PATH + EARLIER_KEYS_TAG}) if words else desired
-    )
+    if words:
+        return replace(desired, reset=desired.reset | {TAG_PATH + EARLIER_KEYS_TAG})
+    return desired
 
 
 def hold_back(p: Pass, spec: ResolvedSpec, target: Target, step: Step) -> NotYet | None:
