@@ -8,7 +8,7 @@ from functools import partial
 
 from setpoint.crds.names import shorten
 from setpoint.providers.aws.client.clients import CallObserver, Clients
-from setpoint.providers.aws.client.errors import FAILURES
+from setpoint.providers.aws.client.failures import FAILURES
 from setpoint.providers.aws.client.identity import Identity
 from setpoint.providers.aws.client.joint_reads import JointRead
 from setpoint.providers.aws.client.session import AwsSession

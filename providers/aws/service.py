@@ -9,9 +9,6 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
 
-from botocore.config import Config
-from botocore.session import Session
-
 from setpoint.crds.base import Json
 from setpoint.crds.frozen import frozen
 from setpoint.crds.status import Stalled
@@ -141,7 +138,8 @@ class Service:
     deliveries: tuple[Delivery, ...] = ()
     quotes_secret_urls: Collection[str] = ()
     """The operations whose errors may quote a URL that holds a secret."""
-    client_config: Callable[[Session], Config] = lambda _: Config()
+    client_options: Callable[[Callable[[str], Any]], Json] = lambda _: {}
+    """Returns options for botocore's `Config`, given a look-up of the user's AWS configuration."""
     prepare_client: Callable[[Any], None] = lambda _: None
     """Registers event handlers on a new client."""
 

@@ -8,7 +8,8 @@ import pytest
 from botocore.credentials import ReadOnlyCredentials
 
 from setpoint.providers.aws.client import clients as module
-from setpoint.providers.aws.client.clients import CALLS_A_CHANNEL, Channel, Clients
+from setpoint.providers.aws.client.clients import CALLS_A_CHANNEL, Clients
+from setpoint.providers.aws.client.limits import Channel
 from setpoint.providers.contract import Caller
 from setpoint.providers.state import AssumedRole
 

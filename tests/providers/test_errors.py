@@ -7,7 +7,7 @@ from botocore.retries.standard import ThrottledRetryableChecker
 
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.status import Reconciling, Stalled
-from setpoint.providers.aws.client.errors import classify
+from setpoint.providers.aws.client.failures import classify
 from setpoint.providers.contract import Caller
 from setpoint.providers.errors import NotYet, Permanent, ProviderError, Throttled, Transient
 from setpoint.providers.state import Grant

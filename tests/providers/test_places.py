@@ -9,7 +9,7 @@ from botocore.exceptions import EndpointConnectionError
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.client import identity
 from setpoint.providers.aws.client.clients import Clients
-from setpoint.providers.aws.client.errors import classify
+from setpoint.providers.aws.client.failures import classify
 from setpoint.providers.aws.cloud import AWS
 from setpoint.providers.aws.inventory.listing import listed
 from setpoint.providers.contract import Caller

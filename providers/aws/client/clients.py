@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import botocore.session
 from botocore import xform_name
@@ -16,8 +16,8 @@ from botocore.credentials import ReadOnlyCredentials
 from botocore.exceptions import DataNotFoundError
 
 from setpoint.crds.base import Json
-from setpoint.providers.aws.client.errors import FAILURES, classify
-from setpoint.providers.aws.client.limits import Limiter
+from setpoint.providers.aws.client.failures import FAILURES, classify
+from setpoint.providers.aws.client.limits import Channel, Limiter
 from setpoint.providers.aws.services import Undeclared, declared
 from setpoint.providers.errors import Throttled
 
@@ -28,14 +28,6 @@ CallObserver = Callable[[str, str, str, float], None]
 CALL_TIMEOUT_SECONDS = 20
 CALLS_A_CHANNEL = 32
 _IDLE_CLIENT_SECONDS = 900
-
-
-class Channel(NamedTuple):
-    """Calls that share rate limits, connections and a number of threads. Channels share none."""
-
-    account_id: str
-    region: str
-    service: str
 
 
 class _ChannelState:
@@ -135,10 +127,11 @@ class Clients:
     def create(self, service: str, region: str, keys: ReadOnlyCredentials) -> Any:
         declaration = declared(service)
         with self._using_session:
+            options = declaration.client_options(self._session.get_config_variable)
             client = self._session.create_client(
                 service,
                 region,
-                config=self._config.merge(declaration.client_config(self._session)),
+                config=self._config.merge(Config(**options)),
                 aws_access_key_id=keys.access_key,
                 aws_secret_access_key=keys.secret_key,
                 aws_session_token=keys.token,

@@ -1,19 +1,15 @@
-"""Turns whatever botocore raises into an error that the engine understands.
+"""Turns AWS's error codes into errors that the engine understands.
 
 This file has the codes that all services share. A service's own are in its declaration.
 """
 
 import re
 
-from botocore import exceptions
-from botocore.parsers import ResponseParserError
-
 from setpoint.crds.status import Stalled
 from setpoint.providers.aws.service import ErrorRule, Means
 from setpoint.providers.aws.services import declared
 from setpoint.providers.errors import NotYet, Permanent, ProviderError, Throttled, Transient
 
-FAILURES = (exceptions.BotoCoreError, exceptions.ClientError, ResponseParserError)
 UNREACHABLE = "Unreachable"
 NO_CREDENTIALS = "NoCredentials"
 
@@ -49,31 +45,10 @@ _VOLATILE = re.compile(
     re.IGNORECASE,
 )
 _SESSION = re.compile(r"(:assumed-role/[^/\s]+)/[\w+=,.@-]+")  # SDKs put the time in its name.
-_URL = re.compile(r"https?://\S+")
 
 
 class Absent(NotYet):
     """The service says that the resource does not exist. Just after a create, it may yet appear."""
-
-
-def classify(service: str, operation: str, error: Exception, secret: str = "") -> ProviderError:
-    """Returns the error to raise in the place of botocore's, without the secret."""
-    if isinstance(error, exceptions.ClientError):
-        details = error.response.get("Error", {})
-        status = error.response.get("ResponseMetadata", {}).get("HTTPStatusCode", 400)
-        message = details.get("Message") or ""
-        if secret:
-            message = message.replace(secret, "<hidden>")
-        if operation in declared(service).quotes_secret_urls:
-            message = _URL.sub("<hidden>", message)
-        return from_code(operation, details.get("Code") or str(status), message, status, service)
-    if isinstance(error, exceptions.NoCredentialsError | exceptions.CredentialRetrievalError):
-        return from_code(operation, NO_CREDENTIALS, "")
-    # botocore's own text holds addresses and, for a bad parameter, its value.
-    failure: ProviderError = Transient(f"{operation} did not reach AWS ({type(error).__name__}).")
-    if isinstance(error, exceptions.ConnectionError):
-        failure.code = UNREACHABLE
-    return failure
 
 
 def stable_message(message: str) -> str:

@@ -4,11 +4,20 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 from setpoint.providers.aws.service import Quotas
 
 _SECOND = 1.05  # A little over a second, since calls do not arrive as evenly as they leave.
 _RESERVED_SHARE, _RESERVED_CALLS = 0.1, 2  # Background work leaves the larger of these unused.
+
+
+class Channel(NamedTuple):
+    """Calls that share rate limits, connections and a number of threads. Channels share none."""
+
+    account_id: str
+    region: str
+    service: str
 
 
 class RateLimit:

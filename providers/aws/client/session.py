@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Mapping
 from dataclasses import field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from tenacity import retry, retry_if_exception, stop_after_attempt, stop_after_delay, wait_random
 
@@ -10,16 +10,19 @@ from setpoint.crds.base import Json
 from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import AssignedId
 from setpoint.crds.status import Stalled
-from setpoint.providers.aws.client.clients import Channel, Clients
 from setpoint.providers.aws.client.errors import BAD_CREDENTIALS, UNKNOWN_KEYS
-from setpoint.providers.aws.client.identity import Identity, Login
 from setpoint.providers.aws.client.joint_reads import JointRead
+from setpoint.providers.aws.client.limits import Channel
 from setpoint.providers.aws.cloudwatch.reader import MetricReader
 from setpoint.providers.aws.regions import is_always_on
 from setpoint.providers.aws.services import declared
 from setpoint.providers.contract import Caller, Resource
 from setpoint.providers.errors import Permanent, ProviderError, Throttled, Transient
 from setpoint.providers.state import Arn, Target
+
+if TYPE_CHECKING:  # They load botocore, which `validate` needs no part of.
+    from setpoint.providers.aws.client.clients import Clients
+    from setpoint.providers.aws.client.identity import Identity, Login
 
 T = TypeVar("T")
 
@@ -35,8 +38,8 @@ class AwsSession:
     account_id: str
     partition: str
     default_region: str
-    identity: Identity
-    clients: Clients
+    identity: "Identity"
+    clients: "Clients"
     caller: Caller
     providers: Mapping[str, Any]
     channel_account: str = field(default="", kw_only=True)
@@ -137,7 +140,7 @@ class AwsSession:
             raise
 
     async def _raise_if_region_is_disabled(
-        self, service: str, region: str, login: Login, prefix: str
+        self, service: str, region: str, login: "Login", prefix: str
     ) -> None:
         """Raises if keys were refused only because the account has not enabled a region.
 

@@ -1,12 +1,8 @@
 """S3's declaration."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
-
-from botocore.config import Config
-from botocore.model import OperationModel
-from botocore.session import Session
 
 from setpoint.crds.base import Json
 from setpoint.crds.status import Stalled
@@ -125,20 +121,20 @@ def _changed(fields: Json) -> Iterator[str]:
     yield from S3.names_in(fields, "resourceArn")  # S3 Control's tag calls have this instead.
 
 
-def _one_host_for_all_buckets(session: Session) -> Config:
+def _one_host_for_all_buckets(configured: Callable[[str], Any]) -> Json:
     """Puts the bucket in the path, so that all buckets share connections.
 
     With a host for each, nearly every check would open new ones, and each costs a handshake and a
     reading of the CA bundle. The user's own choice stands, and so does what needs such hosts.
     """
-    s3 = session.get_config_variable("s3") or {}
+    s3 = configured("s3") or {}
     chosen = s3.get("addressing_style") or s3.get("use_accelerate_endpoint")
-    if chosen or session.get_config_variable("use_fips_endpoint"):
-        return Config()
-    return Config(s3={"addressing_style": "path"})
+    if chosen or configured("use_fips_endpoint"):
+        return {}
+    return {"s3": {"addressing_style": "path"}}
 
 
-def _create_in_own_region(region: str, builtins: Json, model: OperationModel, **_: Any) -> None:
+def _create_in_own_region(region: str, builtins: Json, model: Any, **_: Any) -> None:
     """Sends CreateBucket to the client's own region.
 
     botocore remembers for ever where S3 once redirected a name, even after that bucket goes.
@@ -192,6 +188,6 @@ S3: Service = Service(
         ),
         REPORTS,
     ),
-    client_config=_one_host_for_all_buckets,
+    client_options=_one_host_for_all_buckets,
     prepare_client=_prepare_client,
 )

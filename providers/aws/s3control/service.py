@@ -2,12 +2,10 @@
 
 from typing import Any
 
-from botocore.awsrequest import AWSRequest
-
 from setpoint.providers.aws.service import ErrorRule, Means, Quotas, Service
 
 
-def _drop_account_from_host(request: AWSRequest, **_: Any) -> None:
+def _drop_account_from_host(request: Any, **_: Any) -> None:
     """Takes the account ID off the host of a request to a custom endpoint.
 
     S3 Control puts the account ID before the host, which a custom endpoint does not have.

@@ -11,15 +11,11 @@ from botocore.config import Config
 from botocore.credentials import ReadOnlyCredentials
 
 from setpoint.crds.status import Stalled
-from setpoint.providers.aws.client.clients import CALL_TIMEOUT_SECONDS, Channel, Clients
-from setpoint.providers.aws.client.errors import (
-    BAD_CREDENTIALS,
-    FAILURES,
-    NO_CREDENTIALS,
-    classify,
-    from_code,
-)
+from setpoint.providers.aws.client.clients import CALL_TIMEOUT_SECONDS, Clients
+from setpoint.providers.aws.client.errors import BAD_CREDENTIALS, NO_CREDENTIALS, from_code
+from setpoint.providers.aws.client.failures import FAILURES, classify
 from setpoint.providers.aws.client.identity import Login, keys_in
+from setpoint.providers.aws.client.limits import Channel
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.sts.service import STS
 from setpoint.providers.errors import ProviderError, Transient

@@ -352,9 +352,12 @@ def test_a_users_text_cannot_steer_the_terminal():
 
 
 def test_it_loads_no_client():
-    code = "import sys, setpoint.controller.cli.validate.command; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"boto3", "botocore", "kubernetes_asyncio", "aiohttp"} & set(loaded)
+    Path("a.yaml").write_text(manifest() + manifest("Bucket"))
+    command = [sys.executable, "-X", "importtime", "-m", "setpoint", "validate", "a.yaml"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    loaded = set(done.stderr.split())
+    assert "setpoint.providers.aws.registry" in loaded
+    assert not {"boto3", "botocore", "kubernetes_asyncio", "aiohttp"} & loaded
 
 
 def test_a_kind_that_only_the_controller_makes_is_refused_and_never_suggested():

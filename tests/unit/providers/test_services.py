@@ -14,9 +14,10 @@ from setpoint.crds.queue import QUEUE
 from setpoint.providers.aws import services
 from setpoint.providers.aws.access_policy import AccessPolicy
 from setpoint.providers.aws.changes import event_sources
-from setpoint.providers.aws.client.clients import Channel, Clients
+from setpoint.providers.aws.client.clients import Clients
 from setpoint.providers.aws.client.errors import Absent, from_code
 from setpoint.providers.aws.client.identity import Identity, Login
+from setpoint.providers.aws.client.limits import Channel
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.least_policy import least_policy
 from setpoint.providers.aws.registry import PROVIDERS, register
