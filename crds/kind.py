@@ -162,17 +162,17 @@ class Kind:
     def crd_name(self) -> str:
         return f"{self.plural}.{GROUP}"
 
-    @property
+    @cached_property
     def tagged(self) -> bool:
         """Says whether its resources carry tags, and so the tags that prove ownership."""
         return isinstance(self.identity, ChosenName | AssignedId | DerivedName)
 
-    @property
+    @cached_property
     def adoptable(self) -> bool:
         """Says whether users name its resources, and so can adopt or retain them."""
         return isinstance(self.identity, ChosenName | AssignedId)
 
-    @property
+    @cached_property
     def is_connection(self) -> bool:
         return isinstance(self.identity, Connection)
 

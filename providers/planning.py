@@ -1,6 +1,6 @@
 """The plan: a pure function from desired and observed state to steps, for every kind."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -69,16 +69,15 @@ def in_order(provider: type[Provider], found: Iterable[Step]) -> list[Step]:
             after = tuple(name for name in setting.after(step.new, steps) if name in steps)
             steps[step.name] = replace(step, after=after) if after != step.after else step
 
-    ordered: dict[str, Step] = {}
+    by_risk = sorted(steps.values(), key=lambda step: step.risk is Risk.OPENS_ACCESS)
+    return list({step.name: step for step in _with_prerequisites(by_risk, steps)}.values())
 
-    def place(step: Step) -> None:
-        for name in step.after:
-            place(steps[name])
-        ordered.setdefault(step.name, step)
 
-    for step in sorted(steps.values(), key=lambda step: step.risk is Risk.OPENS_ACCESS):
-        place(step)
-    return list(ordered.values())
+def _with_prerequisites(wanted: Iterable[Step], steps: Mapping[str, Step]) -> Iterator[Step]:
+    """Yields each step after those that it depends on. A step may come more than once."""
+    for step in wanted:
+        yield from _with_prerequisites((steps[name] for name in step.after), steps)
+        yield step
 
 
 def _step(

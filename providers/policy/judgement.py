@@ -164,6 +164,8 @@ class Judge:
 
     def of_omissions(self, spec: Json, tags: Mapping[str, str]) -> list[Breach]:
         """Judges what is not declared, as AWS would fill it in for a new resource or a reset."""
+        if not self.rules:  # The one rule that holds by default is about what a spec names.
+            return []
         empty = dict.fromkeys(exposure.settings_about(self.provider, EncryptsWith), Json())
         found = self.of_settings({name: empty[name] for name in empty if name not in spec})
         return found + [breach for breach in self.of_tags(tags) if breach.path[1] not in tags]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache as memoize
 
 from setpoint.controller.engine.inputs.account_policy import account_policy
 from setpoint.controller.engine.state.cache import Cache
@@ -88,15 +87,15 @@ def resolve(obj: Object, spec: Json, cache: Cache) -> Links:
     Raises if a reference that identifies the resource does not resolve.
     """
     links, namespace = Links(), obj.key.namespace
-    blocking = tuple(field for field in obj.kind.references if not field.is_a(Permission))
-    found = list(find_references(blocking, spec, namespace))
-    if not (found or obj.read_arns):
-        return links
+    found = find_references(obj.kind.references, spec, namespace)
+    blocking = [reference for reference in found if not reference.field.is_a(Permission)]
+    seen: dict[ObjectKey, tuple[Object | None, bool]] = {}
 
-    @memoize  # A thousand references may name one large target.
     def look_up(key: ObjectKey) -> tuple[Object | None, bool]:
-        target = cache.get(key)
-        return target, bool(target and target.ownership.arn and is_refused(target, cache))
+        if key not in seen:  # A thousand references may name one large target.
+            target = cache.get(key)
+            seen[key] = target, bool(target and target.ownership.arn and is_refused(target, cache))
+        return seen[key]
 
     def find(reference: Reference) -> Object:
         key, place = target_of(reference), spell(reference.path)
@@ -123,7 +122,7 @@ def resolve(obj: Object, spec: Json, cache: Cache) -> Links:
             raise not_admitted(owner.key, namespace)
         elif look_up(owner.key)[1]:
             raise NotPermitted(f"The Account of {owner.key} refuses it. See its status.")
-    for reference in found:
+    for reference in blocking:
         try:
             target = find(reference)
         except ProviderError as error:

@@ -71,9 +71,10 @@ async def converge(
         history.recent.note(Happening.HINTED, p.now())
     history.resource.expire_repairs(p.now(), p.interval)
     drift.name_caller(p, repairs)
-    history.in_doubt |= plan.may_match_by_chance(draft.ownership, observed, p.lag())
-    draft.ownership, outcome = plan.conclude(draft.ownership, observed, steps, tried, p.lag())
-    draft.ownership, recheck_in = plan.without_detached(draft.ownership, steps, p.lag())
+    lag = p.lag()
+    history.in_doubt |= plan.may_match_by_chance(draft.ownership, observed, lag)
+    draft.ownership, outcome = plan.conclude(draft.ownership, observed, steps, tried, lag)
+    draft.ownership, recheck_in = plan.without_detached(draft.ownership, steps, lag)
     renew_in = marks.RENEWAL_SECONDS if draft.ownership.other_clusters else None
     waits = filter(None, (ask_again_in, recheck_in, renew_in))
     outcome.look_again_in = min(waits, default=ask_again_in)

@@ -133,13 +133,16 @@ def _note(
         )
         if ENCRYPTION in p.history.resource.writes or lag.remaining(Happening.INHERITED):
             keys |= ownership.keys  # Some of AWS's servers may still use the last one.
+    passed_on = data_keys.passed_on(p.obj, p.cache, p.options)
+    if not (keys or tagged or passed_on or ownership.keys or ownership.earlier_keys):
+        return
     lifetime = usage.longest_storage_seconds
     end = "" if lifetime is None else stamp(lag.now.wall + lifetime)
     earlier = dict.fromkeys(tagged, end) | {
         arn: until or end for arn, until in ownership.earlier_keys.items()
     }
     earlier |= {arn: earlier.get(arn, end) for arn in ownership.keys - shown}
-    earlier = data_keys.merged(earlier, data_keys.passed_on(p.obj, p.cache, p.options))
+    earlier = data_keys.merged(earlier, passed_on)
     retired = {provider.key_named(name, target) for name in spec.spec.get("retiredKeys", ())}
     needed = {
         arn: until

@@ -43,7 +43,8 @@ class Draft:
     def of(cls, obj: Object) -> "Draft":
         step_names = [DELETE if obj.terminating else CREATE] if obj.kind.identity else []
         ownership, status = obj.subject.ownership, obj.status
-        if obj.has_new_reconcile_request or ownership.recreated_at_generation != obj.generation:
+        recreated = ownership.recreated_at_generation
+        if recreated and (obj.has_new_reconcile_request or recreated != obj.generation):
             ownership = ownership._replace(recreated_at_generation=0)
         counted = status.get("purgedObjects", 0)
         draft = cls(obj, ownership, step_names, obj.inputs_hash, status.get("lastDrift"), counted)

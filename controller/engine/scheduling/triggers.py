@@ -42,10 +42,13 @@ def woken(
         return dict.fromkeys((*inside, *cache.subscribed_through(key)), False)
     if key.kind not in KINDS:
         return {}
-    found = dict.fromkeys(_neighbours(key, before, after, cache), False)
+    shows = _visible_to_others(before) != _visible_to_others(after)
+    found = dict.fromkeys(_neighbours(key, before, after, cache) if shows else (), False)
     found |= dict.fromkeys(_competitors(key, before, after, cache), True)
     found |= dict.fromkeys(_waiting_for_released(before, after, cache), True)
-    return found | dict.fromkeys(_in_succession(key, before, after, cache), True)
+    if shows or (before and before.seen) != (after and after.seen):
+        found |= dict.fromkeys(_in_succession(key, before, after, cache), True)
+    return found
 
 
 def affects_every_resource(before: Object | None, after: Object | None) -> bool:
@@ -77,8 +80,6 @@ def _neighbours(
     key: ObjectKey, before: Object | None, after: Object | None, cache: Cache
 ) -> Iterator[ObjectKey]:
     """Yields the objects whose inputs may have changed."""
-    if _visible_to_others(before) == _visible_to_others(after):
-        return
     yield from (*cache.referrers(key), *cache.linked_to(key))
     if key.kind == ACCOUNT.name:
         yield from cache.subscribed_through(key)
@@ -168,20 +169,13 @@ def _in_succession(
     key: ObjectKey, before: Object | None, after: Object | None, cache: Cache
 ) -> Iterator[ObjectKey]:
     """Yields the objects and PendingDeletions that this one may precede or succeed."""
-    if (_visible_to_others(before), before and before.seen) != (
-        _visible_to_others(after),
-        after and after.seen,
-    ):
-        if before and before.is_pending_deletion and not after:  # Its key may be free to go now.
-            waiting = cache.pending_in(before.subject.key.namespace)
-            users = (
-                pending for pending in cache.objects(waiting) if pending.reason("Ready") in _WAITING
-            )
-            yield from (user.key for user in users)
-        for obj in (side.subject for side in (before, after) if side):
-            yield from (other.key for other in succession.linked(obj, cache, excluding=key))
-            if key.namespace:
-                yield from cache.pending_deletions(key.kind, obj.ownership.name)
+    if before and before.is_pending_deletion and not after:  # Its key may be free to go now.
+        waiting = cache.objects(cache.pending_in(before.subject.key.namespace))
+        yield from (pending.key for pending in waiting if pending.reason("Ready") in _WAITING)
+    for obj in (side.subject for side in (before, after) if side):
+        yield from (other.key for other in succession.linked(obj, cache, excluding=key))
+        if key.namespace:
+            yield from cache.pending_deletions(key.kind, obj.ownership.name)
 
 
 def is_current(obj: Object, cache: Cache, options: Options, attempted: bool) -> bool:

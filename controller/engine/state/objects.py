@@ -40,7 +40,10 @@ def _text(holder: Any, key: str) -> str | None:
 
 
 def condition(status: Status, condition_type: str) -> Condition | None:
-    return next((c for c in status.get("conditions", ()) if c["type"] == condition_type), None)
+    for found in status.get("conditions", ()):
+        if found["type"] == condition_type:
+            return found
+    return None
 
 
 class Object:
@@ -64,7 +67,7 @@ class Object:
     def __repr__(self) -> str:
         return f"<{self.key}>"
 
-    @property
+    @cached_property
     def kind(self) -> Kind:
         return KINDS[self.key.kind]
 

@@ -13,6 +13,8 @@ from setpoint.crds.base import Json
 from setpoint.crds.status import BindingStatus, Holding, Replaced, Status, Subscriber
 from setpoint.providers.state import Target
 
+_EMPTY = frozenset[str]()  # Shared, since each new one takes 216 bytes.
+
 
 class Phase(Enum):
     UNOWNED = auto()
@@ -80,26 +82,26 @@ class Ownership(NamedTuple):
             create_requested_at=status.get("createRequestedAt", ""),
             adopted=status.get("adopted", False),
             parents=status.get("anchors", {}),
-            managed=frozenset(status.get("managed", ())),
-            initial_defaults=frozenset(status.get("initialDefaults", ())),
+            managed=frozenset(status.get("managed", _EMPTY)),
+            initial_defaults=frozenset(status.get("initialDefaults", _EMPTY)),
             applied_defaults=status.get("appliedDefaults", {}),
             subscribers=status.get("subscribers", {}),
-            changing_grants=frozenset(status.get("changingGrants", ())),
-            attachments=frozenset(status.get("attachments", ())),
+            changing_grants=frozenset(status.get("changingGrants", _EMPTY)),
+            attachments=frozenset(status.get("attachments", _EMPTY)),
             annotated=status.get("annotated", {}),
             binding=status.get("binding", {}),
             targets=tuple(status.get("targets", ())),
             in_service=status.get("inService", False),
-            keys=frozenset(status.get("keys", ())),
+            keys=frozenset(status.get("keys", _EMPTY)),
             next_key=status.get("nextKey", ""),
             earlier_keys=status.get("earlierKeys", {}),
             closed_actions=status.get("closedActions", {}),
             arn=status.get("arn", ""),
             url=status.get("url", ""),
             observed=status.get("observed", {}),
-            omitted=frozenset(status.get("omitted", ())),
-            grants=frozenset(status.get("grants", ())),
-            other_clusters=frozenset(status.get("otherClusters", ())),
+            omitted=frozenset(status.get("omitted", _EMPTY)),
+            grants=frozenset(status.get("grants", _EMPTY)),
+            other_clusters=frozenset(status.get("otherClusters", _EMPTY)),
             replaces=tuple(
                 cls.parse(cast(Status, replaced)) for replaced in status.get("replaces", ())
             ),
@@ -155,7 +157,7 @@ class Ownership(NamedTuple):
     @property
     def claimed(self) -> bool:
         """Whether it owns its resource, or is about to."""
-        return self.phase is not Phase.UNOWNED
+        return bool(self.token)
 
     @property
     def has_resources(self) -> bool:
@@ -185,16 +187,14 @@ class Ownership(NamedTuple):
             arn="",
             url="",
             observed={},
-            omitted=frozenset(),
-            grants=frozenset(),
-            other_clusters=frozenset(),
+            omitted=_EMPTY,
+            grants=_EMPTY,
+            other_clusters=_EMPTY,
         )
 
     def vanished(self) -> Self:
         """Returns the same claim on a resource that is gone, and its data with it."""
-        return self.unread()._replace(
-            in_service=False, keys=frozenset(), next_key="", earlier_keys={}
-        )
+        return self.unread()._replace(in_service=False, keys=_EMPTY, next_key="", earlier_keys={})
 
     def released(self) -> "Ownership":
         """Returns an ownership that aims at the same resource, and does not claim it."""
