@@ -92,7 +92,11 @@ class ReferenceField:
     @cached_property
     def setting(self) -> str:
         """The top-level field that holds it."""
-        return self.pattern.partition(".")[0]
+        return self.keys[0]
+
+    @cached_property
+    def keys(self) -> list[str]:
+        return self.pattern.split(".")
 
     def holders(self, spec: object) -> Iterable[tuple[Path, Json]]:
         """Returns each mapping in a spec that has a place for it, with its path."""
@@ -100,9 +104,9 @@ class ReferenceField:
             return ()
         if self.setting == self.pattern:
             return (((), spec),)
-        return descend(spec, self.pattern.split(".")[:-1], ()) if self.setting in spec else ()
+        return descend(spec, self.keys[:-1], ()) if self.setting in spec else ()
 
-    @property
+    @cached_property
     def holds_up_deletion(self) -> bool:
         return self.is_a(KeyPermission) or not self.is_a(Permission)
 
@@ -127,7 +131,7 @@ def find_references(
     """Yields every reference in a spec, which need not be valid."""
     for field in fields:
         for path, holder in field.holders(spec):
-            ref = holder.get(last := field.pattern.rpartition(".")[2])
+            ref = holder.get(last := field.keys[-1])
             if isinstance(ref, dict) and isinstance(ref.get("name"), str):
                 there = str(ref.get("namespace") or namespace)
                 yield Reference(field, (*path, last), holder, there, ref["name"])

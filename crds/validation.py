@@ -1,7 +1,6 @@
 """Checks a spec against its model and rules, and says what is wrong in a user's words."""
 
 from collections.abc import Container, Iterator
-from contextlib import suppress
 from difflib import get_close_matches
 from functools import cache
 from hashlib import blake2b
@@ -156,11 +155,12 @@ def _clean(
 
 def _broken(rules: tuple[Rule, ...], value: Json, path: Path) -> Iterator[Problem]:
     for rule in rules:
-        # A value of the wrong type is reported as that, and says nothing about the rule.
-        with suppress(TypeError, AttributeError, KeyError):
+        try:
             if not rule.check.holds(value):
                 for where, message in rule.faults(value):
                     yield Problem((*path, *where), message, beyond_schema=rule.check.cel is None)
+        except (TypeError, AttributeError, KeyError):
+            continue  # A value of the wrong type is reported as that, and breaks no rule.
 
 
 def _repeated_ids(items: list[Any], path: Path) -> Iterator[Problem]:

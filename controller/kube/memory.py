@@ -14,7 +14,7 @@ import orjson
 
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import CRD, ObjectKey
-from setpoint.controller.kube.store import Store
+from setpoint.controller.kube.store import Store, to_bytes
 from setpoint.controller.kube.times import stamp
 from setpoint.crds.base import Json
 from setpoint.crds.kinds import KINDS
@@ -112,7 +112,7 @@ class MemoryCluster:
     def _store(self, key: ObjectKey, obj: Json) -> Json:
         self._version += 1
         metadata = obj["metadata"] | {"resourceVersion": str(self._version)}
-        self._objects[key] = orjson.dumps(obj | {"metadata": metadata})
+        self._objects[key] = to_bytes(obj | {"metadata": metadata})
         self._keys_by_kind[key.kind].add(key)
         stored = self._read(key)
         for store in self._watchers:

@@ -26,6 +26,11 @@ Indexer = Callable[[Stored], Iterable[Hashable]]
 Listener = Callable[[ObjectKey, Stored | None, Stored | None], None]
 
 
+def to_bytes(obj: Json) -> bytes:
+    """Returns JSON to keep. orjson's own bytes hold on to the whole buffer that it allocated."""
+    return bytes(memoryview(orjson.dumps(obj)))
+
+
 def _version(obj: Json) -> int:
     return int(obj["metadata"].get("resourceVersion") or 0)
 
@@ -63,8 +68,7 @@ class Store:
     def replace(self, key: ObjectKey, obj: Json) -> None:
         """Stores an object from a list, even if its version went back, as after a restore."""
         obj["metadata"].pop("managedFields", None)
-        # orjson's own bytes keep the whole buffer that it allocated; a copy is exact.
-        self._change(key, Stored(key, _version(obj), bytes(memoryview(orjson.dumps(obj)))))
+        self._change(key, Stored(key, _version(obj), to_bytes(obj)))
 
     def advance(self, key: ObjectKey, obj: Json) -> None:
         """Stores an object if it is newer. A watch event may lag behind our own write's answer."""

@@ -145,8 +145,9 @@ class _Resource:
         refusals = planning.refusals(self.provider, desired, create_settings)
         _refuse(refusals)
         new = planning.when_new(self.provider, desired, create_settings)
-        unknown = replace(self.target, name=f"({self.target.name}, once it is created)")
-        new = replace(new, arn=new.arn or str(unknown.arn(self.provider.service)))
+        if not new.arn:
+            unknown = replace(self.target, name=f"({self.target.name}, once it is created)")
+            new = replace(new, arn=str(unknown.arn(self.provider.service)))
         identity = {k: v for k, v in desired.spec.items() if k in self.provider.kind.not_settings}
         self._overlay.layers[self._key] = self._layer(new.arn, new, identity | create_settings)
         self._overlay.writes.append(Created(desired, create_settings, refusals))

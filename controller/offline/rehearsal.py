@@ -176,7 +176,8 @@ class Rehearsal:
         )
         this_pass, written = Pass(context, obj, trace.history, background=True), len(trace.writes)
         trace.result = await reconcile(this_pass)
-        trace.last_seen, trace.unowned = this_pass.writer.stored, this_pass.draft.unowned
+        trace.last_seen = self.cache.get(key) or this_pass.writer.stored
+        trace.unowned = this_pass.draft.unowned
         trace.left += trace.result.left
         self._progressed |= len(trace.writes) > written
         self._wake()

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 from setpoint.crds.base import Json
 from setpoint.providers.aws.service import Delivery
 from setpoint.providers.aws.services import SERVICES, declared
-from setpoint.providers.policy.document import Statement, literal, parse
+from setpoint.providers.policy.document import Statement, literal, parse, statements
 from setpoint.providers.state import Arn, Desired, Grant
 
 
@@ -49,9 +49,9 @@ def granted_sources(policy: Json) -> frozenset[str]:
 
 def without_grants(policy: Json) -> Json:
     """Returns the policy without Setpoint's own statements."""
-    parsed = parse(policy)
-    others = [statement.source for statement in parsed if statement.sid not in _SIDS]
-    if len(others) == len(parsed):
+    every = statements(policy)
+    others = [statement for statement in every if statement.get("Sid") not in _SIDS]
+    if len(others) == len(every):
         return policy
     return policy | {"Statement": others} if others else {}
 

@@ -43,13 +43,9 @@ def admits_anyone(policy: Json) -> bool:
 
 def widens(old: Json, new: Json) -> bool:
     """Says whether the new policy allows something new, or drops a denial."""
-
-    def having(effect: str, policy: Json) -> set[Hashable]:
-        return {_effects(statement) for statement in parse(policy) if statement.effect == effect}
-
-    return bool(
-        having("Allow", new) - having("Allow", old) or having("Deny", old) - having("Deny", new)
-    )
+    before, after = ({_effects(one): one for one in parse(policy)} for policy in (old, new))
+    added, dropped = after.keys() - before.keys(), before.keys() - after.keys()
+    return any(after[one].allows for one in added) or any(before[one].denies for one in dropped)
 
 
 def _effects(statement: Statement) -> Hashable:

@@ -99,7 +99,8 @@ class Statement:
 
 def parse(policy: Json) -> list[Statement]:
     """Returns a policy's statements. An entry that is no mapping is left out."""
-    entries = policy.get("Statement")
+    if (entries := policy.get("Statement")) is None:
+        return []
     if isinstance(entries, dict):
         return [_statement(("Statement",), entries)]
     return [

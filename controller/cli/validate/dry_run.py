@@ -65,5 +65,7 @@ def _name_in_policy(key: ObjectKey, spec: Json) -> Json:
 
     A bucket's policy may spell out the prefix of an Account that is not among the files.
     """
-    found = re.search(rf":s3:::([-a-z0-9]+{re.escape(key.name)})\b", str(spec.get("policy")))
+    if not (policy := spec.get("policy")):
+        return {}
+    found = re.search(rf":s3:::([-a-z0-9]+{re.escape(key.name)})\b", str(policy))
     return {"name": found[1]} if found else {}

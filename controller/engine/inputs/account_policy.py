@@ -120,9 +120,14 @@ def _valid_spec(account: Object) -> Json:
     return _parse(account.key.name, spec) | ({_DEFAULTS: defaults} if defaults else {})
 
 
+@lru_cache(maxsize=16)
+def _selector(account: Object) -> Selector:
+    return Selector.from_spec(account.spec["namespaceSelector"])
+
+
 def admits(account: Object, labels: Json) -> bool:
     """Returns whether a namespace with these labels may use the Account."""
-    return Selector.from_spec(account.spec["namespaceSelector"]).matches(labels)
+    return _selector(account).matches(labels)
 
 
 def _longer_namespaces(namespace: str, account: Object, cache: Cache) -> Iterator[str]:

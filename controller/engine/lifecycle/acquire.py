@@ -57,8 +57,9 @@ async def acquire(
     p: Pass, spec: ResolvedSpec, resource: Resource, seen: Snapshot, ruling: rules.Ruling
 ) -> Observed | None:
     """Returns the resource, which is then ours. Returns None if a deleted object has lost it."""
-    competing = p.context.locks.competing_adoption(resource, spec.token, p.now())
-    seen, before = replace(seen, competing_adoption=competing), p.draft.ownership
+    if competing := p.context.locks.competing_adoption(resource, spec.token, p.now()):
+        seen = replace(seen, competing_adoption=competing)
+    before = p.draft.ownership
     decision = decide(spec, before, seen, p.lag(), p.cache)
     # Rules never stop a takeover from a deleted object, since the resource would then be deleted.
     if decision.action and not (spec.predecessor and seen.observed):

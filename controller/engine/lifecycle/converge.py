@@ -22,6 +22,7 @@ from setpoint.controller.engine.lifecycle.refusals import error_to_report
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state import marks
 from setpoint.controller.engine.state.history import RecentWrite
+from setpoint.controller.engine.state.lag import Lag
 from setpoint.controller.engine.state.outcome import Outcome
 from setpoint.controller.engine.state.recent import Happening
 from setpoint.controller.telemetry import metrics
@@ -45,7 +46,7 @@ async def converge(
     defaults = Defaults.of(spec, draft.ownership, desired.reset)
     was_converged = draft.inputs_unchanged and bool(draft.ownership.arn)
     # What counts is when the pass's reads began, which under load is long before they are judged.
-    inherited = bool(replace(p.lag(), now=p.began).remaining(Happening.INHERITED))
+    inherited = bool(Lag(history, p.began, p.options.settle).remaining(Happening.INHERITED))
     plan = Convergence(spec, desired, was_converged, defaults, inherited)
     draft.ownership = plan.with_managed(draft.ownership, desired.reset)
 

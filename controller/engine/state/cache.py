@@ -77,19 +77,19 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
     for account in accounts_of(obj):
         yield "refers", account
     for reference in obj.references:
-        yield "refers", target_of(reference)
-        if target_of(reference)[:2] == key[:2]:
-            yield "peer refers", target_of(reference)
+        yield "refers", (target := target_of(reference))
+        if target[:2] == key[:2]:
+            yield "peer refers", target
         if obj.kind.derivation:
-            yield "derives from", target_of(reference)
+            yield "derives from", target
         if reference.field.holds_up_deletion:
-            yield "holds", target_of(reference)
+            yield "holds", target
         if reference.field.is_a(Receiver, DeliveryKey):
-            yield "sends", target_of(reference)
+            yield "sends", target
     for arn in obj.ownership.keys:
         yield "under", arn
-    for watch, target in obj.watched:
-        yield "watches", watch.label, target
+    for watch, watched in obj.watched:
+        yield "watches", watch.label, watched
     if derivation := obj.kind.derivation:
         yield from (("names", name) for name in derivation.named_resources(obj.spec))
         if not obj.ready:  # Its role may still have a right that the spec has dropped.

@@ -1,7 +1,6 @@
 """How IAM takes, measures and returns a policy document."""
 
 import json
-import re
 
 from setpoint.crds.base import Json
 from setpoint.providers.aws.client.session import AwsSession
@@ -14,7 +13,7 @@ def to_text(policy: Json) -> str:
 
 def size_of(policy: Json) -> int:
     """Returns the policy's length as IAM counts it."""
-    return len(re.sub(r"\s", "", to_text(policy)))
+    return len(text := to_text(policy)) - text.count(" ")  # JSON escapes all other white space.
 
 
 async def read_managed_policy(session: AwsSession, region: str, arn: str) -> Json:
