@@ -1,9 +1,11 @@
 """How the CPU of `import`, `validate` and `plan` grows with what they are given."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from math import ceil
+from pathlib import Path
+from statistics import median
 
 import yaml
 
@@ -45,6 +47,11 @@ def _subscriptions(lab: Lab, prefix: str, count: int) -> None:
 SHAPES = {"objects": _objects, "references": _references, "subscriptions": _subscriptions}
 
 
+def _cpu_of_validate(lab: Lab, file: Path) -> float:
+    """Its target is in seconds and not a ratio, so it takes the median of a few runs."""
+    return median(commands.setpoint(lab, "validate", file).figures["cpu"] for _ in range(5))
+
+
 def _cpu(shape: str, count: int) -> dict[str, float]:
     """`import` writes the manifests that the other two read."""
     with open_lab() as lab:
@@ -56,12 +63,17 @@ def _cpu(shape: str, count: int) -> dict[str, float]:
         file.write_text(f"{imported.output}\n---\n{json.dumps(accounts.MANIFEST)}\n")
         runs = {
             "import": imported,
-            "validate": commands.setpoint(lab, "validate", file),
             "plan": commands.setpoint(
                 lab, "plan", file, "--cluster-name=bench", "--no-cluster", expect=_HAS_CHANGES
             ),
         }
-    return {command: run.figures["cpu"] for command, run in runs.items()}
+        figures = {command: run.figures["cpu"] for command, run in runs.items()}
+        return figures | {"validate": _cpu_of_validate(lab, file)}
+
+
+def _manifest(kind: str, name: str, namespace: str, **spec) -> dict:
+    metadata = {"name": name, "namespace": namespace}
+    return {"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
 
 
 def _service(number: int) -> Iterator[dict]:
@@ -71,8 +83,7 @@ def _service(number: int) -> Iterator[dict]:
         return {"name": f"{name}-{number}"}
 
     def manifest(kind: str, name: str, **spec) -> dict:
-        metadata = ref(name) | {"namespace": f"team-{number % 20}"}
-        return {"apiVersion": API_VERSION, "kind": kind, "metadata": metadata, "spec": spec}
+        return _manifest(kind, f"{name}-{number}", f"team-{number % 20}", **spec)
 
     events = {"events": ["s3:ObjectCreated:*"], "topicRef": ref("events")}
     yield manifest("Bucket", "uploads", versioning=True, notifications=[events])
@@ -87,12 +98,28 @@ def _service(number: int) -> Iterator[dict]:
     yield manifest("Access", "worker", allow=allow)
 
 
-def _cpu_for_services(count: int) -> dict[str, float]:
-    """`import` writes no Access, so only `validate` is given whole services."""
+def _services(count: int) -> Iterator[dict]:
+    return chain.from_iterable(map(_service, range(ceil(count / 6))))
+
+
+def _fan_out(count: int) -> Iterator[dict]:
+    """One topic with many queues. Each queue and each Subscription needs two passes."""
+    yield _manifest("Topic", "events", "shop")
+    for name in (f"work-{number}" for number in range(count // 2)):
+        yield _manifest("Queue", name, "shop")
+        ends = {"topicRef": {"name": "events"}, "queueRef": {"name": name}}
+        yield _manifest("Subscription", name, "shop", **ends)
+
+
+WRITTEN = {"services": _services, "fan-out": _fan_out}
+"""Manifests as people write them for new resources. Only `validate` is given these."""
+
+
+def _cpu_for_written(manifests: Iterable[dict]) -> dict[str, float]:
     with open_lab() as lab:
-        file, services = lab.scope.folder / "services.yaml", map(_service, range(ceil(count / 6)))
-        file.write_text(yaml.safe_dump_all(chain.from_iterable(services)))
-        return {"validate": commands.setpoint(lab, "validate", file).figures["cpu"]}
+        file = lab.scope.folder / "written.yaml"
+        file.write_text(yaml.safe_dump_all(manifests))
+        return {"validate": _cpu_of_validate(lab, file)}
 
 
 def measure(count: int, say: Callable[[str], None]) -> dict:
@@ -101,6 +128,7 @@ def measure(count: int, say: Callable[[str], None]) -> dict:
     for shape in SHAPES:
         say(f"{shape}: {sizes}")
         runs[shape] = [_cpu(shape, size) for size in sizes]
-    say(f"services: {sizes}")
-    runs["services"] = list(map(_cpu_for_services, sizes))
+    for shape, manifests in WRITTEN.items():
+        say(f"{shape}: {sizes}")
+        runs[shape] = [_cpu_for_written(manifests(size)) for size in sizes]
     return {"sizes": sizes, "runs": runs}

@@ -57,13 +57,18 @@ def when_new(provider: type[Provider], desired: Desired, create_settings: Json) 
 def plan(provider: type[Provider], desired: Desired, observed: Observed) -> list[Step]:
     """Returns the steps that make AWS match, in the order in which to apply them."""
     found = [_tags_step(desired, observed)]
-    found += (_step(provider, setting, desired, observed) for setting in provider.settings)
+    for setting in provider.settings:
+        if setting.name in desired.blocked:
+            found.append(Step(setting.name, error=desired.blocked[setting.name]))
+        elif setting.reads(desired):
+            found.append(_step(provider, setting, desired, observed))
     return in_order(provider, filter(None, found))
 
 
 def in_order(provider: type[Provider], found: Iterable[Step]) -> list[Step]:
     """Orders steps: each after those that it depends on, and what opens access last."""
-    steps = {step.name: step for step in found}
+    if not (steps := {step.name: step for step in found}):
+        return []
     for setting in provider.settings:
         if (step := steps.get(setting.name)) and not step.error:
             after = tuple(name for name in setting.after(step.new, steps) if name in steps)
@@ -85,10 +90,6 @@ def _step(
 ) -> Step | None:
     """Returns the step for one setting, or None if AWS needs no change of it."""
     name = setting.name
-    if name in desired.blocked:
-        return Step(name, error=desired.blocked[name])
-    if not setting.reads(desired):
-        return None
     if name in observed.errors:
         return Step(name, error=observed.errors[name])
     try:

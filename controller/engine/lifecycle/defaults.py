@@ -17,13 +17,10 @@ from setpoint.providers.state import Desired, Observed, Risk, Step
 
 def only_for_new(spec: ResolvedSpec) -> Json:
     """Returns the defaults that can cut clients off, with that of a policy which is declared."""
-    settings = (
-        setting for setting in spec.provider.settings if setting.exposes or setting.affects_clients
-    )
     taken = {
         setting.name: spec.spec[setting.name]
-        for setting in settings
-        if setting.name in spec.defaulted
+        for setting in spec.provider.settings
+        if setting.name in spec.defaulted and (setting.exposes or setting.affects_clients)
     }
     return taken | spec.overridden
 

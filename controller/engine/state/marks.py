@@ -48,9 +48,9 @@ def other_clusters(
     tags: Mapping[str, str], options: Options, now: float, lapse: float = LAPSE_SECONDS
 ) -> Marks:
     """Returns the marks of the other clusters that may still be running."""
-    if options.adopt_from_cluster == options.cluster_name:
+    if options.adopt_from_cluster == options.cluster_name or not (text := text_in(tags)):
         return {}
-    marks = _MARK.findall(text_in(tags))
+    marks = _MARK.findall(text)
     live = {cluster: hour for cluster, hour in marks if not hour or hour >= _hour(now - lapse)}
     # `plan` does not know the ID of the cluster that it stands for, but one mark will be its own.
     live.pop(options.cluster_id or min(live, default=""), None)
