@@ -9,6 +9,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.lab import Failed, Lab
+from setpoint.controller.local.sandbox.processes import Scope
+
+SETPOINT = sys.executable, "-m", "setpoint"
 
 
 class Finished(NamedTuple):
@@ -17,16 +20,14 @@ class Finished(NamedTuple):
 
 
 def run(
-    lab: Lab, command: Sequence[str | Path], environment: Mapping[str, str], expect: int = 0
+    scope: Scope, command: Sequence[str | Path], environment: Mapping[str, str], expect: int = 0
 ) -> Finished:
     """Raises on any other exit status. For a plan, 0 means that it found no change."""
-    out, errors = (lab.scope.folder / name for name in ("command.out", "command.err"))
+    out, errors = (scope.folder / name for name in ("command.out", "command.err"))
     with out.open("w") as stdout, errors.open("w") as stderr:
         streams = {"stdin": subprocess.DEVNULL, "stdout": stdout, "stderr": stderr}
         started = time.monotonic()
-        process = subprocess.Popen(
-            command, env=environment, process_group=lab.scope.group, **streams
-        )
+        process = subprocess.Popen(command, env=environment, process_group=scope.group, **streams)
         _, status, usage = os.wait4(process.pid, 0)
     figures = {"seconds": time.monotonic() - started, "cpu": usage.ru_utime + usage.ru_stime}
     process.returncode = os.waitstatus_to_exitcode(status)
@@ -37,4 +38,4 @@ def run(
 
 
 def setpoint(lab: Lab, *arguments: str | Path, expect: int = 0) -> Finished:
-    return run(lab, [sys.executable, "-m", "setpoint", *arguments], lab.environment, expect)
+    return run(lab.scope, [*SETPOINT, *arguments], lab.environment, expect)

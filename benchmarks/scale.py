@@ -1,10 +1,10 @@
 """How the CPU of `import`, `validate` and `plan` grows with what they are given."""
 
 import json
-from collections.abc import Callable, Iterable, Iterator
+import os
+from collections.abc import Callable, Iterator
 from itertools import chain
 from math import ceil
-from pathlib import Path
 from statistics import median
 
 import yaml
@@ -13,6 +13,7 @@ from benchmarks import commands
 from benchmarks.lab import Failed, Lab, open_lab
 from benchmarks.workload import items
 from setpoint.controller.local.sandbox.local_aws import ACCOUNT_ID, REGION
+from setpoint.controller.local.sandbox.processes import Scope
 from setpoint.crds.base import API_VERSION
 from tests.harness import accounts
 
@@ -47,9 +48,13 @@ def _subscriptions(lab: Lab, prefix: str, count: int) -> None:
 SHAPES = {"objects": _objects, "references": _references, "subscriptions": _subscriptions}
 
 
-def _cpu_of_validate(lab: Lab, file: Path) -> float:
-    """Its target is in seconds and not a ratio, so it takes the median of a few runs."""
-    return median(commands.setpoint(lab, "validate", file).figures["cpu"] for _ in range(5))
+def _cpu_of_validate(manifests: str) -> dict[str, float]:
+    """Its target is in seconds and not a ratio, so it runs with no server beside it, five times."""
+    with Scope() as scope:
+        (file := scope.folder / "manifests.yaml").write_text(manifests)
+        command = [*commands.SETPOINT, "validate", file]
+        runs = [commands.run(scope, command, os.environ) for _ in range(5)]
+    return {"validate": median(run.figures["cpu"] for run in runs)}
 
 
 def _cpu(shape: str, count: int) -> dict[str, float]:
@@ -59,16 +64,16 @@ def _cpu(shape: str, count: int) -> dict[str, float]:
         imported = commands.setpoint(lab, "import", "all")
         if (found := imported.output.count("\nkind: ")) < count:
             raise Failed(f"import found {found} of {count} {shape}.")
-        file = lab.scope.folder / "imported.yaml"
-        file.write_text(f"{imported.output}\n---\n{json.dumps(accounts.MANIFEST)}\n")
+        manifests = f"{imported.output}\n---\n{json.dumps(accounts.MANIFEST)}\n"
+        (file := lab.scope.folder / "imported.yaml").write_text(manifests)
         runs = {
             "import": imported,
             "plan": commands.setpoint(
                 lab, "plan", file, "--cluster-name=bench", "--no-cluster", expect=_HAS_CHANGES
             ),
         }
-        figures = {command: run.figures["cpu"] for command, run in runs.items()}
-        return figures | {"validate": _cpu_of_validate(lab, file)}
+    figures = {command: run.figures["cpu"] for command, run in runs.items()}
+    return figures | _cpu_of_validate(manifests)
 
 
 def _manifest(kind: str, name: str, namespace: str, **spec) -> dict:
@@ -115,13 +120,6 @@ WRITTEN = {"services": _services, "fan-out": _fan_out}
 """Manifests as people write them for new resources. Only `validate` is given these."""
 
 
-def _cpu_for_written(manifests: Iterable[dict]) -> dict[str, float]:
-    with open_lab() as lab:
-        file = lab.scope.folder / "written.yaml"
-        file.write_text(yaml.safe_dump_all(manifests))
-        return {"validate": _cpu_of_validate(lab, file)}
-
-
 def measure(count: int, say: Callable[[str], None]) -> dict:
     """The smallest size shows what a command takes to start."""
     sizes, runs = [2, count // 10, count], {}
@@ -130,5 +128,5 @@ def measure(count: int, say: Callable[[str], None]) -> dict:
         runs[shape] = [_cpu(shape, size) for size in sizes]
     for shape, manifests in WRITTEN.items():
         say(f"{shape}: {sizes}")
-        runs[shape] = [_cpu_for_written(manifests(size)) for size in sizes]
+        runs[shape] = [_cpu_of_validate(yaml.safe_dump_all(manifests(size))) for size in sizes]
     return {"sizes": sizes, "runs": runs}

@@ -63,4 +63,6 @@ class Terraform:
     def run(self, *arguments: str) -> dict[str, float]:
         program = [binaries.pinned("terraform"), f"-chdir={self._folder}"]
         flags = ["-input=false", "-no-color", f"-parallelism={THREADS}"]
-        return commands.run(self._lab, [*program, *arguments, *flags], self._environment).figures
+        return commands.run(
+            self._lab.scope, [*program, *arguments, *flags], self._environment
+        ).figures

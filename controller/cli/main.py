@@ -37,7 +37,7 @@ def cli() -> None:
 
 def main() -> None:
     # Nearly all that a command builds lives until it ends, so it collects garbage seldom.
-    gc.set_threshold(200_000)
+    gc.set_threshold(500_000)
     try:
         cli(prog_name="setpoint")
     finally:

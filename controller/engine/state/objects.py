@@ -35,7 +35,7 @@ def _mapping(value: Any) -> Json:
 
 
 def _text(holder: Any, key: str) -> str | None:
-    value = _mapping(holder).get(key)
+    value = holder.get(key) if isinstance(holder, dict) else None
     return value if isinstance(value, str) else None
 
 
@@ -73,7 +73,7 @@ class Object:
 
     @cached_property
     def ownership(self) -> Ownership:
-        return Ownership.parse(self.status)
+        return Ownership.parse(self.status) if self.status else Ownership()
 
     @property
     def subject(self) -> "Object":
