@@ -62,8 +62,6 @@ class Trace:
     events: set[str] = field(default_factory=set)
     """Their reasons."""
     left: list[str] = field(default_factory=list)
-    unowned: set[tuple[str, str]] = field(default_factory=set)
-    """The resources that its spec names, and that had no object at its last pass."""
 
     @property
     def doubts(self) -> list[ProviderError]:
@@ -114,14 +112,7 @@ class Rehearsal:
                     await in_parallel(self._pass, batch)
             if not self._progressed:
                 return
-            self._due = {key: True for key, trace in self.traces.items() if self._may_differ(trace)}
-
-    def _may_differ(self, trace: Trace) -> bool:
-        """Returns whether another pass may end otherwise, although nothing wakes the object.
-
-        The Account's rules ask whose a named resource is, and its object may have come later.
-        """
-        return trace.unfinished or any(self.cache.aiming_at(*name) for name in trace.unowned)
+            self._due = {key: True for key, trace in self.traces.items() if trace.unfinished}
 
     def _batches(self, due: dict[ObjectKey, bool]) -> list[list[ObjectKey]]:
         """Orders the objects that are due, and drops those that need no pass.
@@ -177,7 +168,6 @@ class Rehearsal:
         this_pass, written = Pass(context, obj, trace.history, background=True), len(trace.writes)
         trace.result = await reconcile(this_pass)
         trace.last_seen = self.cache.get(key) or this_pass.writer.stored
-        trace.unowned = this_pass.draft.unowned
         trace.left += trace.result.left
         self._progressed |= len(trace.writes) > written
         self._wake()

@@ -191,6 +191,41 @@ async def test_dead_letters_do_not_go_to_a_queue_that_another_team_makes_during_
     assert not (await sim.cloud.read("Queue", "pump")).settings["deadLetter"]
 
 
+@pytest.mark.parametrize(
+    ("kind", "spec", "target"),
+    [
+        ("Queue", {"deadLetter": {"queueARN": queue_arn("late")}}, "Queue"),
+        ("Bucket", {"logging": {"bucket": "late"}}, "Bucket"),
+        ("Topic", {"encryption": {"kmsKeyID": "alias/late"}}, "Key"),
+    ],
+)
+async def test_a_spec_is_judged_again_as_soon_as_what_it_names_changes_hands(
+    memory_sim, kind, spec, target
+):
+    sim, theirs = memory_sim, await memory_sim.add_namespace("theirs")
+    await sim.apply("Account", "default", namespaceSelector={}, adoptableNames=["late"])
+    await sim.apply(kind, "early", spec, intervalSeconds=DAY)
+    await sim.run()
+    assert await sim.state(kind, "early") == "Converged"
+    await sim.apply(target, "late", namespace=theirs)
+    await sim.run()
+    assert await sim.state(kind, "early") == "NotAllowed"
+
+
+async def test_a_spec_follows_the_consent_of_a_topic_that_it_names_by_arn(memory_sim):
+    sim, theirs = memory_sim, await memory_sim.add_namespace("theirs")
+    await sim.apply("Topic", "news", namespace=theirs, allowedNamespaces=[sim.namespace])
+    await sim.run()
+    topic = (await sim.get("Topic", "news", theirs)).ownership.arn
+    events = {"events": ["s3:ObjectCreated:*"], "topicARN": topic}
+    await sim.apply("Bucket", "uploads", notifications=[events], intervalSeconds=DAY)
+    await sim.run()
+    for allowed, state in (([], "NotAllowed"), ([sim.namespace], "Converged")):
+        await sim.apply("Topic", "news", namespace=theirs, allowedNamespaces=allowed)
+        await sim.run(1)
+        assert await sim.state("Bucket", "uploads") == state
+
+
 async def test_a_queue_that_sends_dead_letters_somewhere_already_carries_on(memory_sim):
     sim, dead_letter = memory_sim, {"queueARN": queue_arn("payments"), "maxReceiveCount": 3}
     await sim.cloud.make("Queue", "pump", deadLetter=dead_letter)

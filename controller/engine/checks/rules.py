@@ -170,6 +170,19 @@ def judge_spec(p: Pass, spec: ResolvedSpec, account_id: str) -> tuple[ResolvedSp
     return ruling.enforce(spec), ruling
 
 
+def is_ruling_current(spec: ResolvedSpec, cache: Cache) -> bool:
+    """Returns whether status still says what the spec breaks.
+
+    That depends on whose the resources are that it names by ARN, which can change while it waits.
+    """
+    obj = spec.obj
+    if not obj.named_resources:
+        return True
+    ruling = rule_on(spec, obj.ownership, obj.ownership.account_id, CachedNeighbours(cache))
+    recorded = obj.status.get("brokenRules", ())
+    return ruling.report() == [entry for entry in recorded if entry["foundIn"] == "Spec"]
+
+
 def record(p: Pass, ruling: Ruling) -> None:
     """Puts what the spec breaks into the draft."""
     p.draft.broken_rules = ruling.report(p.draft.broken_rules)

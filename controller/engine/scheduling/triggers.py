@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
+from setpoint.controller.engine.checks.rules import is_ruling_current
 from setpoint.controller.engine.inputs import data_keys, succession
 from setpoint.controller.engine.inputs.account_policy import Paused
 from setpoint.controller.engine.inputs.resolve import resolve
@@ -204,7 +205,7 @@ def is_current(obj: Object, cache: Cache, options: Options, attempted: bool) -> 
         spec = resolve(obj, cache, options)
         claims = spec.subscribers
         is_recorded = options.rehearsing or claims.admitted == ownership.subscribers
-        if claims.revoked or claims.refused or not is_recorded:
+        if claims.revoked or claims.refused or not (is_recorded and is_ruling_current(spec, cache)):
             return False
         lingering = (
             ownership.grants - {grant.source_arn for grant in spec.grants}

@@ -90,11 +90,12 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
         yield "under", arn
     for watch, watched in obj.watched:
         yield "watches", watch.label, watched
-    if derivation := obj.kind.derivation:
-        yield from (("names", name) for name in derivation.named_resources(obj.spec))
-        if not obj.ready:  # Its role may still have a right that the spec has dropped.
-            granted = _ARN.findall(str(obj.ownership.observed.get(derivation.rights, "")))
-            yield from (("names", name) for name in set(map(resource_name, granted)) if name)
+    for name in obj.named_resources:
+        yield "names", name
+    if (derivation := obj.kind.derivation) and not obj.ready:
+        # Its role may still have a right that the spec has dropped.
+        granted = _ARN.findall(str(obj.ownership.observed.get(derivation.rights, "")))
+        yield from (("names", name) for name in set(map(resource_name, granted)) if name)
     for _, arn in obj.read_arns:
         yield "reads", arn
     yield from filter(None, (obj.ownership.name, obj.ownership.arn))
@@ -243,7 +244,7 @@ class Cache:
         return [obj for obj in subjects if obj.ownership.claimed and obj.ownership.arn]
 
     def naming(self, name: str) -> list[ObjectKey]:
-        """The objects whose settings are derived from an ARN with this resource's name."""
+        """The objects that give a resource of this name by ARN, and not by reference."""
         return self.store.find(("names", name))
 
     def linked_to(self, key: ObjectKey) -> list[ObjectKey]:

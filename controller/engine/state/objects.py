@@ -13,9 +13,11 @@ from setpoint.crds.base import API_VERSION, FINALIZER, PAUSED, RECONCILE_AT, UND
 from setpoint.crds.kind import Kind
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.measures import Watch
+from setpoint.crds.outside_access import resource_name
 from setpoint.crds.pending_deletion import PENDING_DELETION
 from setpoint.crds.references import (
     DeliveryKey,
+    EncryptionKey,
     Reference,
     ReferenceField,
     Source,
@@ -37,6 +39,14 @@ def _mapping(value: Any) -> Json:
 def _text(holder: Any, key: str) -> str | None:
     value = holder.get(key) if isinstance(holder, dict) else None
     return value if isinstance(value, str) else None
+
+
+def _name_in(field: ReferenceField, text: str) -> str:
+    """Returns the resource's name in an ARN, a bucket's name, or a key's alias or ID."""
+    if ":" in text:
+        return resource_name(text)
+    is_key_id = field.is_a(EncryptionKey) and not text.startswith("alias/")
+    return f"key/{text}" if is_key_id else text.removeprefix("alias/")
 
 
 def condition(status: Status, condition_type: str) -> Condition | None:
@@ -200,6 +210,14 @@ class Object:
         """The resources that it names by ARN, and whose data it gets."""
         fields = (field for field in self.kind.references if field.is_a(Source))
         return [(field, arn) for field in fields if (arn := _text(self.spec, field.arn_field))]
+
+    @cached_property
+    def named_resources(self) -> set[str]:
+        """The names of the resources that it gives by ARN, ID or name, and not by reference."""
+        if derivation := self.kind.derivation:
+            return set(derivation.named_resources(self.spec))
+        fields = self.kind.references
+        return {_name_in(f, text) for f in fields for text in named_arns(f, self.spec)} - {""}
 
     @cached_property
     def watched(self) -> list[tuple[Watch, ObjectKey | str]]:
