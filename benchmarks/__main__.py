@@ -1,4 +1,4 @@
-"""`python -m benchmarks [PART]...`."""
+"""Runs the benchmarks and prints their tables: `python -m benchmarks [PART]...`."""
 
 import json
 import os

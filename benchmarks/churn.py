@@ -1,4 +1,7 @@
-"""A fleet of constant size whose objects keep being replaced, edited and disturbed."""
+"""Looks for leaks: samples the controller while its objects are replaced, edited and disturbed.
+
+The number of objects stays the same, so memory, tasks, connections and threads should too.
+"""
 
 import itertools
 import time
@@ -28,8 +31,11 @@ def _sample(setpoint: Setpoint) -> dict[str, float]:
     }
 
 
-def _step(setpoint: Setpoint, fleet: deque[Item], number: int, changes: str) -> None:
-    """One object goes and a new one comes. One queue is edited, or changed behind its back."""
+def _step(setpoint: Setpoint, fleet: deque[Item], number: int, change_queue: str) -> None:
+    """Replaces the oldest object, and then edits one queue or changes it in AWS, by turns.
+
+    That queue is from the middle of the fleet, so it is neither still being made nor about to go.
+    """
     oldest = fleet.popleft()
     setpoint.delete(oldest)
     fleet.append(Item(oldest.kind, f"{setpoint.namespace}-new-{number}"))
@@ -39,7 +45,7 @@ def _step(setpoint: Setpoint, fleet: deque[Item], number: int, changes: str) -> 
         setpoint.patch(settled, {"spec": {"visibilityTimeoutSeconds": 300}})
     else:
         event = probes.change_behind_its_back(setpoint.lab, settled)
-        setpoint.lab.sqs.send_message(QueueUrl=changes, MessageBody=event)
+        setpoint.lab.sqs.send_message(QueueUrl=change_queue, MessageBody=event)
 
 
 def measure(minutes: float, say: Callable[[str], None]) -> dict:

@@ -9,7 +9,7 @@ Run = Mapping[str, float]
 
 
 def percentile(values: Iterable[float], percent: float) -> float:
-    """By nearest rank, so it is always one of the values."""
+    """Returns the percentile by nearest rank, so it is always one of the values."""
     ordered = sorted(values)
     return ordered[max(0, math.ceil(len(ordered) * percent / 100) - 1)]
 
@@ -19,7 +19,7 @@ def medians(runs: Sequence[Run]) -> dict[str, float]:
 
 
 def busiest_second(times: Sequence[float]) -> int:
-    """The most of these moments that any one second holds."""
+    """Returns the largest number of these times that fall within one second."""
     ordered, first, most = sorted(times), 0, 0
     for last, moment in enumerate(ordered):
         while moment - ordered[first] >= 1:
@@ -29,6 +29,7 @@ def busiest_second(times: Sequence[float]) -> int:
 
 
 def per_object(services: Iterable[str], objects_of_a_kind: int, label: str) -> dict[str, float]:
+    """Returns the calls for each queue and each bucket, given the service of every call made."""
     counts = Counter(services)
     return {
         f"{label}_queue": counts["sqs"] / objects_of_a_kind,
@@ -37,12 +38,12 @@ def per_object(services: Iterable[str], objects_of_a_kind: int, label: str) -> d
 
 
 def early_and_late(samples: Sequence[Run]) -> tuple[dict[str, float], dict[str, float]]:
-    """The medians of the second fifth of a run and of the last. The first fifth is warm-up."""
+    """Returns the medians of a run's second fifth and of its last. The first fifth is warm-up."""
     fifth = max(1, len(samples) // 5)
     return medians(samples[fifth : 2 * fifth]), medians(samples[-fifth:])
 
 
 def rotated(contenders: Sequence[str], turn: int) -> list[str]:
-    """Each takes its turn at going first."""
+    """Returns the contenders in this round's order, so that each takes a turn at going first."""
     start = turn % len(contenders)
     return [*contenders[start:], *contenders[:start]]

@@ -1,4 +1,4 @@
-"""Large fleets: making them, restarting on them, and working while they are being checked."""
+"""Measures a large number of objects: making them, a restart, and edits under a load of checks."""
 
 import statistics
 import time
@@ -19,7 +19,7 @@ _WATCH_SECONDS, _COUNT_SECONDS = 60, 20
 
 
 def _restart(setpoint: Setpoint, seconds: float) -> Figures:
-    """With the default interval, from the start of the process until `seconds` after /readyz."""
+    """Restarts with the default interval, and counts the calls until `seconds` after /readyz."""
     lab = setpoint.lab
     setpoint.process.stop()
     before = lab.kube_writes()
@@ -38,6 +38,7 @@ def _restart(setpoint: Setpoint, seconds: float) -> Figures:
 
 
 def _while_checking(setpoint: Setpoint, fleet: list[Item]) -> Figures:
+    """Measures checks, edits and repairs, with an interval so short that checks always wait."""
     lab = setpoint.lab
     changes = lab.sqs.create_queue(QueueName=f"{setpoint.namespace}-changes")["QueueUrl"]
     interval = len(fleet) / _CHECKS_ASKED_A_SECOND
@@ -69,7 +70,10 @@ def _while_checking(setpoint: Setpoint, fleet: list[Item]) -> Figures:
 
 
 def _grow(kind: type[Kopf | Setpoint], count: int) -> dict[str, Figures]:
-    """One process makes a tenth of the objects, and then the rest."""
+    """Has one process make a tenth of the objects and then the rest, and returns both figures.
+
+    The difference shows the memory that each further object takes.
+    """
     with open_lab() as lab, kind(lab) as operator:
         fleet, tenth = items(operator.namespace, count), count // 10
         small = probes.create(operator, fleet[:tenth]) | {"objects": tenth}

@@ -1,4 +1,4 @@
-"""A healthy edit on an idle controller, and on one that has trouble elsewhere."""
+"""Times an edit on an idle controller, and on one with a hung Account and a backlog."""
 
 import statistics
 import time
@@ -36,9 +36,10 @@ def _submit(setpoint: Setpoint, namespace: str, fleet: list[Item], **spec: objec
 
 
 def measure(say: Callable[[str], None]) -> dict:
-    """The objects that hang are in the edits' own namespace, under another Account.
+    """Returns the seconds that each edit took, without the trouble and with it.
 
-    The backlog is of new queues, which use up the quota that the edited queues need too.
+    The objects that hang are in the edits' own namespace, under another Account. The backlog is of
+    new queues, which use up the quota that the edited queues need too.
     """
     with open_lab() as lab:
         lab.kube.create({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "backlog"}})

@@ -1,4 +1,7 @@
-"""A real API server, and moto behind a proxy that delays and records every call."""
+"""The benchmarks' servers: an API server, and the local AWS behind a proxy.
+
+The proxy delays every call, to stand for the network, and records it.
+"""
 
 import itertools
 import os
@@ -63,7 +66,7 @@ class Lab:
         return self.sqs.get_queue_url(QueueName=name)["QueueUrl"]
 
     def verify(self, fleet: list[Item]) -> None:
-        """No contender is taken at its word."""
+        """Raises Failed unless each resource in AWS matches its spec, whatever its status says."""
         for kind, name in fleet:
             if kind == "Queue":
                 url = self.queue_url(name)
@@ -82,13 +85,17 @@ class Lab:
                 raise Failed(f"{kind} {name} has {setting} and the tags {own}.")
 
     def calls(self, fleet: list[Item], label: str) -> dict[str, float]:
-        """The AWS calls for each queue and each bucket, since they were last forgotten."""
+        """Returns the recorded AWS calls for each queue and each bucket, and clears the record."""
         services = [call.service for call in self.proxy.calls()]
         self.proxy.forget_calls()
         return per_object(services, len(fleet) // len(SPECS), label)
 
     def kube_writes(self) -> Counter[str]:
-        """By the API server's own count: changes to our two kinds as `objects`, and `events`."""
+        """Returns the API server's count of updates to Queues and Buckets, and of writes of events.
+
+        The keys are `objects` and `events`. Writes to other kinds, such as the Lease, are not
+        counted.
+        """
         text = self.kube.request("GET", "/metrics")["message"]
         lines = "\n".join(x for x in text.splitlines() if x.startswith("apiserver_request_total"))
         writes: Counter[str] = Counter()

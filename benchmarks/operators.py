@@ -22,7 +22,7 @@ from setpoint.crds.base import GROUP
 from tests.system.upgrade import released
 
 CLUSTER_NAME = "bench"
-LAST_RELEASE = "51d6bfc"
+LAST_RELEASE = "51d6bfc"  # The commit of the release that `race` labels 0.1.0.
 _SUBMITTERS = 4
 _STALL_SECONDS = 90
 _MIB = 2**20
@@ -34,7 +34,11 @@ def is_ready(obj: dict) -> bool:
 
 
 class Operator:
-    """`with` starts it and has it make one object of each kind, so that all its code is loaded."""
+    """A controller that runs as a process, and watches a namespace of its own.
+
+    `with` starts it and has it make one object of each kind, so that loading its code is not
+    measured.
+    """
 
     name: str
     group: str
@@ -67,7 +71,7 @@ class Operator:
         return sum(self.usage.cpu_times()[:2])
 
     def memory(self) -> float:
-        """Resident, in MiB."""
+        """Returns the process's resident memory now, in MiB."""
         return self.usage.memory_info().rss / _MIB
 
     def path(self, kind: str) -> str:
@@ -89,7 +93,7 @@ class Operator:
         self.lab.kube.request("DELETE", f"{self.path(item.kind)}/{item.name}")
 
     def create(self, fleet: list[Item]) -> dict[str, float]:
-        """For each kind, the seconds from the first request until its last object is Ready."""
+        """Submits the objects, and returns the seconds until the last one of each kind is Ready."""
 
         def submit_all() -> None:
             with ThreadPoolExecutor(_SUBMITTERS) as submitters:
@@ -103,6 +107,10 @@ class Operator:
         done: Callable[[dict], bool] = is_ready,
         meanwhile: Callable[[], None] = lambda: None,
     ) -> dict[str, float]:
+        """Runs `meanwhile`, and returns the seconds until each kind's last object is `done`.
+
+        It raises Failed once no object has finished for `_STALL_SECONDS`.
+        """
         finished: dict[str, float] = {}
         waiting = {kind: {item.name for item in fleet if item.kind == kind} for kind in SPECS}
 
@@ -136,7 +144,10 @@ class Operator:
         return finished
 
     def _watch(self, kind: str) -> Iterator[dict]:
-        """The objects as they change. The first watch is open on return."""
+        """Yields the objects of a kind, and then each as it changes.
+
+        The watch is opened before this returns, so that opening it is not timed.
+        """
         plane = self.lab.kube.control_plane
         tls = HTTPSHandler(context=ssl.create_default_context(cafile=plane.certificate))
         request = Request(
@@ -165,7 +176,7 @@ class Kopf(Operator):
 
 
 class Setpoint(Operator):
-    """With its defaults, the Lease and the log included, but for the flags given."""
+    """`setpoint run` with these flags. All else is as by default, so it holds a Lease and logs."""
 
     name, group = "setpoint", GROUP
 
@@ -179,7 +190,7 @@ class Setpoint(Operator):
         return [sys.executable, "-m", "setpoint", "run", *place, listen, *self._flags]
 
     def restart(self, *flags: str) -> float:
-        """The seconds from the new process's start until it is ready."""
+        """Restarts it with these flags in place of the last, and returns the seconds to /readyz."""
         self.process.stop()
         self._flags, started = flags, time.monotonic()
         self.start()
@@ -187,6 +198,7 @@ class Setpoint(Operator):
         return time.monotonic() - started
 
     def metric(self, name: str, **labels: str) -> float:
+        """Returns the sum of a metric's samples that have these labels, or 0 if none has them."""
         text = urllib3.request("GET", f"http://{LOOPBACK}:{self._port}/metrics").data.decode()
         families = text_string_to_metric_families(text)
         samples = [s for family in families for s in family.samples if s.name == name]
@@ -199,7 +211,7 @@ class Setpoint(Operator):
 
 
 class Released(Setpoint):
-    """The last release, taken from Git."""
+    """Setpoint's last release, taken from Git. The race judges today's code against it."""
 
     name = "released"
 

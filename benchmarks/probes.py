@@ -14,8 +14,10 @@ _PATIENCE_SECONDS = 60
 _PAUSE_SECONDS = 0.15  # Keeps the probes themselves well under SQS's quota for tag calls.
 
 
-def _until_written(lab: Lab, item: Item, timeout: int, cause: Callable[[], object]) -> float:
-    """The seconds from `cause` until AWS has taken this visibility timeout for the queue."""
+def _seconds_until_written(
+    lab: Lab, item: Item, timeout: int, cause: Callable[[], object]
+) -> float:
+    """Returns the seconds from `cause` until AWS takes this visibility timeout for the queue."""
     taken: SimpleQueue[float] = SimpleQueue()
     rule = lab.proxy.on(
         "SetQueueAttributes",
@@ -37,11 +39,11 @@ def _until_written(lab: Lab, item: Item, timeout: int, cause: Callable[[], objec
 
 def edit_seconds(operator: Operator, item: Item, timeout: int = 300) -> float:
     patch = {"spec": {"visibilityTimeoutSeconds": timeout}}
-    return _until_written(operator.lab, item, timeout, lambda: operator.patch(item, patch))
+    return _seconds_until_written(operator.lab, item, timeout, lambda: operator.patch(item, patch))
 
 
 def change_behind_its_back(lab: Lab, item: Item) -> str:
-    """Returns the event that CloudTrail would send."""
+    """Changes a queue in AWS directly, and returns the event that CloudTrail would send for it."""
     url = lab.queue_url(item.name)
     lab.sqs.set_queue_attributes(QueueUrl=url, Attributes={"VisibilityTimeout": "7"})
     detail = {
@@ -55,13 +57,16 @@ def change_behind_its_back(lab: Lab, item: Item) -> str:
 
 def repair_seconds(lab: Lab, item: Item, timeout: int, change_queue: str) -> float:
     event = change_behind_its_back(lab, item)
-    return _until_written(
+    return _seconds_until_written(
         lab, item, timeout, lambda: lab.sqs.send_message(QueueUrl=change_queue, MessageBody=event)
     )
 
 
 def await_rest(operator: Operator) -> None:
-    """Work that trails the last Ready, such as events, belongs to the run."""
+    """Waits until the operator uses next to no CPU and makes no AWS call for half a second.
+
+    Some work, such as posting events, follows the last Ready, and must count towards the same run.
+    """
     deadline = time.monotonic() + _PATIENCE_SECONDS
     while time.monotonic() < deadline:
         before, since = operator.cpu(), time.monotonic()
@@ -72,6 +77,10 @@ def await_rest(operator: Operator) -> None:
 
 
 def create(operator: Operator, fleet: list[Item]) -> dict[str, float]:
+    """Has the operator make the objects, and returns its time, CPU and memory.
+
+    Afterwards the proxy's record holds the calls of this run alone.
+    """
     await_rest(operator)
     operator.lab.proxy.forget_calls()
     cpu = operator.cpu()

@@ -1,4 +1,7 @@
-"""One workload on each contender, in interleaved rounds."""
+"""Has each contender make the same queues and buckets, and measures its time and calls.
+
+The rounds are interleaved, so that a change in the machine's load hits all contenders alike.
+"""
 
 import json
 import os
@@ -48,7 +51,10 @@ def _operator(kind: type[Operator], lab: Lab, count: int) -> Figures:
 
 
 def _check(operator: Operator, fleet: list[Item]) -> Figures:
-    """The annotation asks for the same pass as the timer, and for exactly one."""
+    """Has every object checked once, and returns the AWS calls for each.
+
+    It asks by annotation, which gives the same pass as the timer does, and exactly one.
+    """
     probes.await_rest(operator)
     operator.lab.proxy.forget_calls()
     for item in fleet:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from benchmarks.figures import early_and_late, medians
 
-_CHARTS_REQUEST_MIB = 256
-_FLAT_MEMORY, _FLAT_COUNTS = 1.05, 1.25
+_CHARTS_REQUEST_MIB = 256  # The memory that the Helm chart requests.
+_FLAT_MEMORY, _FLAT_COUNTS = 1.05, 1.25  # The most growth under churn that counts as no leak.
 
 
 class Table(NamedTuple):
@@ -16,7 +16,7 @@ class Table(NamedTuple):
     rows: list[list[str]]
 
     def markdown(self) -> str:
-        """Padded, so that it also reads well in a terminal."""
+        """Returns the table as Markdown, padded so that it also reads well in a terminal."""
         widths = [max(map(len, column)) for column in zip(self.head, *self.rows, strict=True)]
         lines = [self.head, ["-" * width for width in widths], *self.rows]
         cells = (" | ".join(map(str.ljust, line, widths)) for line in lines)
@@ -36,7 +36,7 @@ def _at_most(ratio: float, most: float) -> str:
 
 
 class _Comparison:
-    """Rows with the medians of each contender. Ratios are to the second contender."""
+    """Builds rows of each contender's medians. A ratio is Setpoint's to the second contender's."""
 
     def __init__(self, result: dict) -> None:
         self._result = result
@@ -129,14 +129,14 @@ def isolation(result: dict) -> Iterator[Table]:
     )
 
 
-def _kib_for_each(small: dict, large: dict) -> float:
+def _kib_per_object(small: dict, large: dict) -> float:
     return (large["memory"] - small["memory"]) * 1024 / (large["objects"] - small["objects"])
 
 
 def fleet(result: dict) -> Iterator[Table]:
     both = result["runs"].values()
     small, large = result["runs"]["Setpoint"].values()
-    ours, kopf = (_kib_for_each(**sizes) for sizes in both)
+    ours, kopf = (_kib_per_object(**sizes) for sizes in both)
     most = max(large[name] for name in ("memory", "restart_memory", "busy_memory"))
 
     def row(measure: str, name: str, form: str) -> list[str]:

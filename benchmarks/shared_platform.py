@@ -58,7 +58,10 @@ def _reference(target: dict, user: str) -> dict:
 
 
 class Platform:
-    """`share` is the part of the real platform's size. The first namespace is its hub."""
+    """The platform's manifests, at the fraction `share` of its real size.
+
+    The first namespace is the largest service, and owns the queue and the topic with most users.
+    """
 
     def __init__(self, share: float) -> None:
         self.counts = counts = {name: max(1, round(n * share)) for name, n in COUNTS.items()}
@@ -78,7 +81,7 @@ class Platform:
 
     @property
     def manifests(self) -> list[dict]:
-        """Namespace by namespace, as Git would apply them."""
+        """All manifests, namespace by namespace, as a GitOps tool would apply them."""
         order = {namespace: place for place, namespace in enumerate(self.namespaces)}
         found = (one for of_a_kind in self._by_kind.values() for one in of_a_kind)
         return sorted(found, key=lambda one: order[one["metadata"]["namespace"]])
@@ -90,9 +93,9 @@ class Platform:
     def _add(self, kind: str, namespace: str, name: str, spec: dict) -> None:
         self._by_kind[kind].append(added := _manifest(kind, namespace, name, spec))
         if verbs := _OWN_VERBS.get(kind):
-            self._ask(namespace, added, verbs)
+            self._allow_use(namespace, added, verbs)
 
-    def _ask(self, user: str, target: dict, verbs: list[str]) -> None:
+    def _allow_use(self, user: str, target: dict, verbs: list[str]) -> None:
         self._allow[user].append(
             {f"{target['kind'].lower()}Ref": _reference(target, user), "to": verbs}
         )
@@ -126,14 +129,17 @@ class Platform:
             )
 
     def _add_users(self, kind: str, verb: str, of_the_busiest: int) -> None:
-        """The last namespaces use the first one's resource, and then each another's in turn."""
+        """Gives the last namespaces a right to another's resource of this kind, with its consent.
+
+        `of_the_busiest` of them use the first resource. The others are spread over the rest.
+        """
         busiest, *rest = self._by_kind[kind]
         users = self.namespaces[::-1][: self.counts[f"using another's {kind.lower()}"]]
         for number, (user, other) in enumerate(zip(users, cycle(rest))):
             target = busiest if number < of_the_busiest else other
             shares = target["spec"].setdefault("sharedWith", [{"namespaces": [], "to": [verb]}])
             shares[0]["namespaces"].append(user)
-            self._ask(user, target, [verb])
+            self._allow_use(user, target, [verb])
 
     def _add_outside_rights(self) -> None:
         users = self.namespaces[::-1]

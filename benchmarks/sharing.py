@@ -1,4 +1,4 @@
-"""A platform on which teams share resources, at a tenth of its size and at full size."""
+"""Measures a platform whose teams share resources, at a tenth of its size and at full size."""
 
 import json
 import threading
@@ -38,12 +38,14 @@ _SCARCEST = {
 
 
 class _ForEveryNamespace(Setpoint):
+    """Setpoint watching the whole cluster. It makes no objects to warm up."""
+
     def command(self) -> list[str]:
         return [word for word in super().command() if not word.startswith("--namespace=")]
 
     def __enter__(self) -> "_ForEveryNamespace":
         self.start()
-        self.restart()
+        self.restart()  # Unlike `start`, this waits for /readyz.
         return self
 
     def path(self, kind: str) -> str:
@@ -76,7 +78,7 @@ def quota_floor(kinds: Counter[str]) -> float:
     )
 
 
-def _provide(lab: Lab, aws: AWS, platform: Platform) -> None:
+def _prepare_platform(lab: Lab, aws: AWS, platform: Platform) -> None:
     """Makes what a platform team has before any object is applied."""
     made = aws.client("iam").create_policy(PolicyName="cap", PolicyDocument=json.dumps(policy("*")))
     role = f"arn:aws:iam::{ACCOUNT_ID}:role/eks"
@@ -148,10 +150,14 @@ def _revoke_one(setpoint: Setpoint, aws: AWS, queue: dict) -> Figures:
 
 
 def _check_all(setpoint: Setpoint, objects: int) -> Figures:
-    """A restart spreads one check of every object over the interval."""
+    """Returns the cost of checking every object once.
+
+    It restarts the controller, since that spreads one check of each object over the interval.
+    """
     interval = max(10, objects / _CHECKS_A_SECOND)
     setpoint.restart(f"--interval={interval}")
-    eventually(lambda: setpoint.passes() >= 0, retry_on=(Failed,))  # It has to lead first.
+    # `passes` raises until the controller leads and has that metric. Any value will do.
+    eventually(lambda: setpoint.passes() >= 0, retry_on=(Failed,))
     setpoint.lab.proxy.forget_calls()
     cpu, before = setpoint.cpu(), setpoint.passes()
     time.sleep(0.9 * interval)
@@ -169,7 +175,7 @@ def run(share: float) -> Figures:
     platform = Platform(share)
     with open_lab() as lab:
         aws = AWS(lab.aws)
-        _provide(lab, aws, platform)
+        _prepare_platform(lab, aws, platform)
         with _ForEveryNamespace(lab) as setpoint:
             figures = _create(setpoint, manifests := platform.manifests)
             figures |= _revoke_one(setpoint, aws, platform.busiest_queue)

@@ -16,7 +16,7 @@ class Item(NamedTuple):
 
 
 def items(prefix: str, count: int) -> list[Item]:
-    """The kinds alternate, so that neither gets a head start."""
+    """Returns queues and buckets by turns, so that neither kind gets a head start."""
     kinds = list(SPECS)
     return [Item(kinds[n % len(kinds)], f"{prefix}-{n}") for n in range(count)]
 

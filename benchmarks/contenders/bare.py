@@ -1,4 +1,7 @@
-"""The floor: `bare.py PREFIX COUNT` makes the writes on a pool of threads, and prints its times."""
+"""Makes the workload with boto3 alone, to show the least time that it can take.
+
+`python -m benchmarks.contenders.bare PREFIX COUNT` prints its seconds and CPU as JSON.
+"""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""kopf's command line, as it would run in an image of its own."""
+"""Runs kopf's command line without the optional library that only Setpoint installs."""
 
 import sys
 

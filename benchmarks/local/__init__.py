@@ -1,1 +1,1 @@
-"""What local testing costs beside moto with hand-written set-up, on the quickstart."""
+"""Compares local testing with Setpoint to moto with hand-written set-up, on the quickstart."""

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.local [PART]...`."""
+"""Runs the benchmarks of local testing: `python -m benchmarks.local [PART]...`."""
 
 import os
 import resource
@@ -48,14 +48,14 @@ def _cell(run: dict[str, float]) -> str:
     return f"{run['seconds']:.2f} s ({run['cpu']:.2f} s of CPU)"
 
 
-def _run(command: list, sign: str) -> dict[str, float]:
-    """The seconds until the command prints the sign, and the CPU of all its processes."""
+def _run(command: list, done: str) -> dict[str, float]:
+    """Returns the seconds until the command prints `done`, and the CPU of all its processes."""
     lines, seconds, cpu, started = [], None, _cpu_of_children(), time.monotonic()
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, cwd=ROOT, env=_environment(), **streams) as process:
         for line in process.stdout:
             lines.append(line)
-            if sign in line:
+            if done in line:
                 seconds = time.monotonic() - started
     if process.returncode or seconds is None:
         raise click.ClickException(f"{command[:4]} failed:\n{''.join(lines[-30:])}")
@@ -91,7 +91,10 @@ def _start(contender: str) -> dict[str, float]:
 
 
 def _restore(contender: str) -> dict[str, float]:
-    """The median of 300 restores that each undo a message, or of the boto3 calls that sent them."""
+    """Sends a message and restores the sandbox 300 times, and returns one of the median times.
+
+    That is the restore's for Setpoint, and the SendMessage's for the baseline.
+    """
     import boto3
 
     times = {"setpoint": [], "baseline": []}

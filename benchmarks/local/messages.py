@@ -1,4 +1,7 @@
-"""What messages cost the local AWS's process in CPU. The client's share is left out."""
+"""Measures the CPU that messages cost the server. The client's share is left out.
+
+Each measure returns that CPU time as `seconds`.
+"""
 
 import ctypes
 import json
@@ -57,7 +60,7 @@ class _Server:
 
 @contextmanager
 def _server(contender: str) -> Iterator[_Server]:
-    """The local AWS, or `moto_server` as the baseline, after one message to warm it up."""
+    """Runs the local AWS, or `moto_server` as the baseline, and warms it up with one message."""
     with Scope() as scope:
         port, python = scope.port(), Path(sys.executable)
         command = [python, "-P", "-m", "setpoint.controller.local.sandbox.aws", f"--port={port}"]
@@ -74,7 +77,10 @@ def _server(contender: str) -> Iterator[_Server]:
 
 
 def growth(contender: str) -> dict[str, float]:
-    """Fills and drains a standard and a FIFO queue: 10,000 messages each, or 1,000 as baseline."""
+    """Fills and drains a standard and a FIFO queue: 10,000 messages each, or 1,000 as baseline.
+
+    Both runs are on the local AWS. Their ratio shows whether a message costs more in a long queue.
+    """
     count = 1000 if contender == "baseline" else 10_000
     with _server("setpoint") as server:
         urls, before = (server.queue("a"), server.queue("a.fifo", _FIFO)), server.cpu()
