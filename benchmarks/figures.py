@@ -33,7 +33,8 @@ def per_object(services: Iterable[str], objects_of_a_kind: int, label: str) -> d
     counts = Counter(services)
     return {
         f"{label}_queue": counts["sqs"] / objects_of_a_kind,
-        f"{label}_bucket": counts["s3"] / objects_of_a_kind,
+        # A bucket's tags can also be read and written through S3 Control.
+        f"{label}_bucket": (counts["s3"] + counts["s3control"]) / objects_of_a_kind,
     }
 
 
