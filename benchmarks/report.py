@@ -113,7 +113,7 @@ def scale(result: dict) -> Iterator[Table]:
             )
     sizes = (f"{size:,}" for size in result["sizes"])
     head = ["Command", *sizes, "Target, at most", "Result"]
-    yield Table("CPU, by the size of the input:", head, rows)
+    yield Table("CPU, start included, by the size of the input:", head, rows)
 
 
 def isolation(result: dict) -> Iterator[Table]:
@@ -157,7 +157,7 @@ def fleet(result: dict) -> Iterator[Table]:
                 "",
             ],
             [
-                "Memory at its highest",
+                "Memory at its highest, of three readings",
                 f"{most:.0f} MiB",
                 "",
                 f"{_CHARTS_REQUEST_MIB} MiB",

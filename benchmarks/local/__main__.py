@@ -122,7 +122,7 @@ PARTS = {
     "start": (_start, "From the command to healthy, with `--no-cluster`", 1.3, 9),
     "restore": (_restore, "A restore, against one SendMessage", 3, 3),
     "suite": (_suite, "A suite of 200 small tests, start included", 0.15, 1),
-    "growth": (messages.growth, "CPU to send and drain 10,000 messages, against 1,000", 12, 3),
+    "growth": (messages.growth, "CPU for two backlogs of 10,000 messages, against 1,000", 12, 3),
     "messages": (messages.round_trips, "CPU for 1,000 sends, receives and deletes", 0.25, 3),
     "polls": (messages.idle_polls, "CPU of 8 idle long polls of 20 seconds", 1, 1),
 }
@@ -138,7 +138,7 @@ def main(parts, rounds):
     start     `setpoint dev --no-cluster` until it is healthy, against moto_server and boto3
     restore   POST /_sandbox/restore, against one SendMessage with boto3
     suite     200 tests with the fixture, against mock_aws and a fixture for each test
-    growth    the server's CPU for a backlog of 10,000 messages, against one of 1,000
+    growth    the server's CPU for two backlogs of 10,000 messages, against two of 1,000
     messages  the server's CPU for 1,000 sends, receives and deletes, against moto_server
     polls     the server's CPU for 8 long polls that find nothing, against moto_server
     """
