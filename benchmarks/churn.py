@@ -77,4 +77,6 @@ def measure(minutes: float, say: Callable[[str], None]) -> dict:
                 "repairs": setpoint.metric("setpoint_drift_repairs_total"),
                 "passes": setpoint.passes(),
             }
+    if not counts["deleted_in_aws"]:
+        raise Failed("Setpoint deleted nothing in AWS, so nothing was replaced.")
     return {"objects": _OBJECTS, "minutes": minutes, "samples": samples} | counts

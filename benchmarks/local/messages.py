@@ -103,10 +103,10 @@ def round_trips(contender: str) -> dict[str, float]:
 
 def idle_polls(contender: str) -> dict[str, float]:
     with _server(contender) as server, ThreadPoolExecutor(IDLE_POLLS) as pool:
-        asked, before = (
-            {"QueueUrl": server.queue("a"), "WaitTimeSeconds": IDLE_SECONDS},
-            server.cpu(),
-        )
+        asked = {"QueueUrl": server.queue("a"), "WaitTimeSeconds": IDLE_SECONDS}
+        before, started = server.cpu(), time.monotonic()
         connections = [HTTPConnection(LOOPBACK, server.port) for _ in range(IDLE_POLLS)]
         list(pool.map(lambda over: server.call("ReceiveMessage", over, **asked), connections))
+        if time.monotonic() - started < IDLE_SECONDS - 1:  # Not waiting would look cheapest.
+            raise RuntimeError(f"The polls of {contender} ended before their {IDLE_SECONDS} s.")
         return {"seconds": server.cpu() - before}
