@@ -114,6 +114,9 @@ class Operator:
         finished: dict[str, float] = {}
         waiting = {kind: {item.name for item in fleet if item.kind == kind} for kind in SPECS}
 
+        def unfinished() -> int:
+            return sum(map(len, waiting.values()))
+
         def await_kind(kind: str, changes: Iterator[dict]) -> None:
             for obj in changes:
                 if done(obj):
@@ -131,9 +134,11 @@ class Operator:
             watcher.start()
         meanwhile()
         for watcher in watchers:
-            before = None
-            while watcher.is_alive() and before != (before := sum(map(len, waiting.values()))):
+            while watcher.is_alive():
+                before = unfinished()
                 watcher.join(_STALL_SECONDS)
+                if unfinished() == before:
+                    break
         if len(finished) < len(SPECS):
             left = [(kind, name) for kind, names in waiting.items() for name in sorted(names)]
             first = self.lab.kube.request("GET", f"{self.path(left[0][0])}/{left[0][1]}")

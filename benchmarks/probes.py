@@ -88,7 +88,6 @@ def create(operator: Operator, fleet: list[Item]) -> dict[str, float]:
     await_rest(operator)
     return {
         "seconds": max(finished.values()),
-        "bucket_seconds": finished["Bucket"],
         "cpu": operator.cpu() - cpu,
         "memory": operator.memory(),
     }
