@@ -2,15 +2,20 @@
 
 import json
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
+from botocore.config import Config
 
 from tests.local_aws.support import (
+    CONFIG,
     OTHER_ACCOUNT,
+    REGION,
     document,
     fixtures,
     outcome,
     refusal,
+    session,
     tag_list,
     unique,
 )
@@ -186,6 +191,21 @@ def test_a_bad_setting_is_refused_and_changes_nothing(local, name, setting, valu
     before = get(local, name, setting)
     assert put(local, name, setting, value) == code
     assert get(local, name, setting) == before
+
+
+@pytest.mark.parametrize(
+    ("setting", "value"),
+    [
+        ("lifecycle", {"Rules": [EXPIRE | {"Expiration": {"Days": "soon"}}]}),
+        ("lifecycle", {"Rules": [EXPIRE | {"Filter": {"ObjectSizeGreaterThan": "1k"}}]}),
+        ("cors", {"CORSRules": [CORS | {"MaxAgeSeconds": "1.5"}]}),
+    ],
+)
+def test_text_in_the_place_of_a_number_is_malformed(local, name, setting, value):
+    unchecked = CONFIG.merge(Config(parameter_validation=False))
+    s3 = session().client("s3", REGION, endpoint_url=local.url, config=unchecked)
+    assert put(SimpleNamespace(s3=s3), name, setting, value) == "MalformedXML"
+    assert refusal(s3.list_buckets, MaxBuckets="all") == "InvalidArgument"
 
 
 @pytest.mark.parametrize(

@@ -104,6 +104,8 @@ def test_a_service_account_has_one_association(iam, eks):
     rest = eks.list_pod_identity_associations(**cluster, nextToken=page["nextToken"])
     assert [one["serviceAccount"] for one in page["associations"] + rest["associations"]] == [*"bc"]
     assert eks.list_pod_identity_associations(**cluster, namespace="z")["associations"] == []
+    made_up = refusal(eks.list_pod_identity_associations, **cluster, nextToken="x")
+    assert made_up == "InvalidParameterException"
 
     one, other = cluster | {"associationId": first["associationId"]}, new_role(iam)["Arn"]
     eks.update_pod_identity_association(**one, roleArn=other)

@@ -1,5 +1,6 @@
 """One AWS call, its reply, and a refusal in each service's own wire format."""
 
+import re
 import secrets
 import time
 import uuid
@@ -18,6 +19,12 @@ from setpoint.controller.local.sandbox.aws.settings import State
 FRESH_HEADER = "x-sandbox-fresh"
 XML = {"Content-Type": "application/xml"}
 JSON = {"Content-Type": "application/x-amz-json-1.0"}
+_NUMBER_ELEMENTS = {
+    "Days", "DaysAfterInitiation", "MaxAgeSeconds", "Minutes", "NewerNoncurrentVersions",
+    "NoncurrentDays", "ObjectSizeGreaterThan", "ObjectSizeLessThan", "PartNumber", "Priority",
+    "Years",
+}  # fmt: skip
+_NUMBER = re.compile(r"\s*[-+]?[0-9]{1,19}\s*")
 # SQS errors that still carry their older name in `Error.Code`.
 SQS_QUERY_CODES = {
     "QueueDoesNotExist": "AWS.SimpleQueueService.NonExistentQueue",
@@ -122,6 +129,8 @@ def parse_xml(text: bytes) -> ElementTree.Element:
         raise malformed_xml() from None
     for element in root.iter():
         element.tag = element.tag.rpartition("}")[2]
+        if element.tag in _NUMBER_ELEMENTS and not _NUMBER.fullmatch(element.text or ""):
+            raise malformed_xml()
     return root
 
 

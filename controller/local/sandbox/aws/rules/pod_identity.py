@@ -102,8 +102,11 @@ def lists_are_filtered_and_paged(call: Call) -> Reply:
         for one in _kept_for_cluster(call, "associations").values()
         if asked.items() <= one.items()
     ]
-    start = int(call.params.get("nextToken", 0))
-    end = start + min(int(call.params.get("maxResults", _LONGEST_PAGE)), _LONGEST_PAGE)
+    try:
+        start = int(call.params.get("nextToken", 0))
+        end = start + min(int(call.params.get("maxResults", _LONGEST_PAGE)), _LONGEST_PAGE)
+    except ValueError:
+        raise Refusal("InvalidParameterException", "Invalid nextToken or maxResults.") from None
     more = {"nextToken": str(end)} if end < len(found) else {}
     return json_reply({"associations": found[start:end]} | more)
 

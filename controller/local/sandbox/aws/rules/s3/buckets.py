@@ -96,7 +96,8 @@ def no_location_means_us_east_1(call: Call) -> Reply:
 @book.on("s3:ListBuckets")
 def bucket_lists_come_in_pages(call: Call) -> Reply:
     """ListBuckets pages by name, and gives each bucket's region if it has any parameter."""
-    params, size = call.params, int(call.params.get("max-buckets", 10_000))
+    params = call.params
+    size = wire.whole_number(params.get("max-buckets"), "max-buckets", 10_000)
     if (region := params.get("bucket-region")) and not _is_region(call, region):
         message = f"Argument value {region} is not a valid AWS Region"
         raise wire.invalid_argument(message, "bucket-region")
