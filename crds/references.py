@@ -126,11 +126,11 @@ class Reference:
 
 
 def find_references(
-    fields: tuple[ReferenceField, ...], spec: object, namespace: str
+    fields: tuple[ReferenceField, ...], spec: Json, namespace: str
 ) -> Iterator[Reference]:
     """Yields every reference in a spec, which need not be valid."""
     for field in fields:
-        for path, holder in field.holders(spec):
+        for path, holder in field.holders(spec) if field.setting in spec else ():
             ref = holder.get(last := field.keys[-1])
             if isinstance(ref, dict) and isinstance(ref.get("name"), str):
                 there = str(ref.get("namespace") or namespace)

@@ -1,6 +1,7 @@
 """One of Setpoint's objects, as read from the cluster or a file. Its spec need not be valid."""
 
 from functools import cache, cached_property
+from itertools import starmap
 from typing import Any, Final, cast
 
 from pydantic import TypeAdapter, ValidationError
@@ -206,27 +207,29 @@ class Object:
         return isinstance(listed, list) and (path in listed or path.partition(".")[0] in listed)
 
     @cached_property
+    def arns(self) -> list[tuple[ReferenceField, str]]:
+        """Each ARN, ID or name that its spec has in the place of a reference."""
+        fields = self.kind.references
+        return [(field, arn) for field in fields for arn in named_arns(field, self.spec) if arn]
+
+    @property
     def read_arns(self) -> list[tuple[ReferenceField, str]]:
         """The resources that it names by ARN, and whose data it gets."""
-        fields = (field for field in self.kind.references if field.is_a(Source))
-        return [(field, arn) for field in fields if (arn := _text(self.spec, field.arn_field))]
+        return [(field, arn) for field, arn in self.arns if field.is_a(Source)]
 
-    @cached_property
+    @property
     def named_resources(self) -> set[str]:
         """The names of the resources that it gives by ARN, ID or name, and not by reference."""
         if derivation := self.kind.derivation:
             return set(derivation.named_resources(self.spec))
-        fields = self.kind.references
-        return {_name_in(f, text) for f in fields for text in named_arns(f, self.spec)} - {""}
+        return set(filter(None, starmap(_name_in, self.arns)))
 
     @cached_property
     def watched(self) -> list[tuple[Watch, ObjectKey | str]]:
         """What it has measured of other resources, each with its object's key or its ARN."""
-        fields = (field for field in self.kind.references if field.watch)
-        targets: list[tuple[ReferenceField, ObjectKey | str]]
-        targets = [(field, arn) for field in fields for arn in named_arns(field, self.spec)]
-        targets += [(ref.field, target_of(ref)) for ref in self.references if ref.field.watch]
-        return [(field.watch, target) for field, target in targets if field.watch]
+        by_arn = [(field.watch, arn) for field, arn in self.arns if field.watch]
+        by_key = [(ref.field.watch, target_of(ref)) for ref in self.references if ref.field.watch]
+        return [*by_arn, *by_key]
 
     @cached_property
     def references(self) -> list[Reference]:
