@@ -49,7 +49,8 @@ class Rules(Model):
 
 
 class _KindDefaults(Model):
-    copied_from: ClassVar[type[Model]]  # whose docstrings describe its fields
+    copied_from: ClassVar[type[Model]]
+    """The spec's model, from which the descriptions of the fields are taken."""
 
 
 def _defaults_of(kind: Kind, **more: Any) -> type[Model]:

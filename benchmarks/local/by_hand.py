@@ -42,7 +42,7 @@ def make(s3, sqs):
     s3.put_bucket_notification_configuration(
         Bucket="uploads", NotificationConfiguration={"QueueConfigurations": [notification]}
     )
-    return SimpleNamespace(bucket="uploads", work=work, dead_letters=dead_letters)
+    return SimpleNamespace(bucket="uploads", work=work)
 
 
 def _listens(port):

@@ -33,4 +33,6 @@ def test_a_message_is_received(aws, turn):
 
 def test_it_starts_empty(aws, turn):
     assert boto3.client("s3").list_objects_v2(Bucket=aws.bucket)["KeyCount"] == 0
-    assert receive(boto3.client("sqs"), aws.dead_letters) == []
+    in_flight = "ApproximateNumberOfMessagesNotVisible"  # The other tests delete no message.
+    answer = boto3.client("sqs").get_queue_attributes(QueueUrl=aws.work, AttributeNames=[in_flight])
+    assert answer["Attributes"][in_flight] == "0"

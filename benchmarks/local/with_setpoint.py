@@ -7,6 +7,6 @@ import pytest
 
 @pytest.fixture
 def aws(setpoint):
-    work, dead_letters = setpoint.queue("uploads").url, setpoint.queue("uploads-dlq").url
+    work = setpoint.queue("uploads").url
     bucket = setpoint.bucket("uploads").name
-    return SimpleNamespace(bucket=bucket, work=work, dead_letters=dead_letters)
+    return SimpleNamespace(bucket=bucket, work=work)

@@ -30,7 +30,7 @@ OTHER_NAMESPACES = "denyOtherNamespaces"
 """The one rule that is on by default."""
 _LEAST_ENCRYPTION = {"Required": Strength.AWS_KEY, "CustomerKey": Strength.CUSTOMER_KEY}
 # The facts for whose sake a rule has settings read from AWS.
-_ABOUT: dict[str, tuple[type[Fact], ...]] = {
+_FACTS_BY_RULE: dict[str, tuple[type[Fact], ...]] = {
     "denyPublicAccess": (Public, GuardOff),
     "trustedAccounts": (Public, AdmitsAccount, AdmitsUnknown, Names),
     OTHER_NAMESPACES: (Names,),
@@ -75,7 +75,7 @@ class Neighbours(Protocol):
 
     def referred_to(self, reference: Reference) -> Neighbour | None: ...
 
-    def standing_for(self, resource: Names) -> Iterable[Neighbour]:
+    def objects_for(self, resource: Names) -> Iterable[Neighbour]:
         """Returns the objects whose resource has this kind and name, in any account and region."""
 
 
@@ -125,8 +125,8 @@ class Judge:
 
     def has_owner(self, fact: Names) -> bool:
         """Returns whether an object or a pending deletion owns the resource that is named."""
-        others = self.neighbours.standing_for(fact)
-        return any(other.owns and self._is_meant(other, fact) for other in others)
+        others = self.neighbours.objects_for(fact)
+        return any(other.owns and self._has_named_resource(other, fact) for other in others)
 
     @property
     def settings(self) -> dict[str, str]:
@@ -134,54 +134,51 @@ class Judge:
         return {
             name: rule
             for rule in self.rules
-            for name in exposure.settings_about(self.provider, *_ABOUT.get(rule, ()))
+            for name in exposure.settings_about(self.provider, *_FACTS_BY_RULE.get(rule, ()))
         }
 
-    def say(self, breach: Breach, in_aws: bool = False) -> str:
+    def message_for(self, breach: Breach, in_aws: bool = False) -> str:
         """Returns the whole message for a breach: the rule, the field, the fault and the cure."""
         where = f"in AWS, {spell(breach.path).removeprefix('spec.')}" if in_aws else None
-        return (
-            f"{self.forbids(breach)}: {where or spell(breach.path)} {breach.what}. {breach.cure}."
-        )
+        rule = f"Rule {breach.rule} of Account {self.account} is broken"
+        return f"{rule}: {where or spell(breach.path)} {breach.what}. {breach.cure}."
 
-    def forbids(self, breach: Breach) -> str:
-        """Returns the start of a breach's message, which names the rule and the Account."""
-        return f"Rule {breach.rule} of Account {self.account} is broken"
-
-    def of_spec(self, spec: Json, tags: Mapping[str, str]) -> list[Breach]:
+    def breaches_in_spec(self, spec: Json, tags: Mapping[str, str]) -> list[Breach]:
         """Judges what is declared.
 
         `spec` has its defaults and references, and nothing unmanaged.
         """
-        found = [*self.of_identity(spec), *self.of_settings(spec)]
+        found = [*self.breaches_in_identity(spec), *self.breaches_in_settings(spec)]
         # Derived settings leave out by themselves a target that is refused. To hold all of one
         # back would also keep the rights that the spec has withdrawn.
         fields = () if self.kind.derivation else self.kind.references
         for reference in find_references(fields, spec, self.namespace):
             if neighbour := self.neighbours.referred_to(reference):
                 found += self._judge_place(reference.path, neighbour.account_id, neighbour.region)
-        return found + [breach for breach in self.of_tags(tags) if breach.path[1] in tags]
+        return found + [breach for breach in self.breaches_in_tags(tags) if breach.path[1] in tags]
 
-    def of_omissions(self, spec: Json, tags: Mapping[str, str]) -> list[Breach]:
+    def breaches_in_omissions(self, spec: Json, tags: Mapping[str, str]) -> list[Breach]:
         """Judges what is not declared, as AWS would fill it in for a new resource or a reset."""
         if not self.rules:  # The one rule that holds by default is about what a spec names.
             return []
         empty = dict.fromkeys(exposure.settings_about(self.provider, EncryptsWith), Json())
-        found = self.of_settings({name: empty[name] for name in empty if name not in spec})
-        return found + [breach for breach in self.of_tags(tags) if breach.path[1] not in tags]
+        found = self.breaches_in_settings({name: empty[name] for name in empty if name not in spec})
+        return found + [
+            breach for breach in self.breaches_in_tags(tags) if breach.path[1] not in tags
+        ]
 
-    def of_identity(self, spec: Json) -> list[Breach]:
+    def breaches_in_identity(self, spec: Json) -> list[Breach]:
         """Judges where the resource is, and what it connects."""
         connection = Connects.of_kind(self.provider)
-        found = self.of_facts(connection.exposure_of_ends(spec)) if connection else []
+        found = self.breaches_in_facts(connection.exposure_of_ends(spec)) if connection else []
         if "region" in self.kind.spec.model_fields:
             found += self._judge_region(("region",), self.region, "is")
         return found
 
-    def of_settings(self, values: Json) -> list[Breach]:
-        return self.of_facts(exposure.of_settings(self.provider, values))
+    def breaches_in_settings(self, values: Json) -> list[Breach]:
+        return self.breaches_in_facts(exposure.of_settings(self.provider, values))
 
-    def of_tags(self, tags: Mapping[str, str]) -> list[Breach]:
+    def breaches_in_tags(self, tags: Mapping[str, str]) -> list[Breach]:
         required = self.rules.get("requiredTags", ()) if self.kind.tagged else ()
         return [
             Breach("requiredTags", ("tags", key), "has no value", "Give it one")
@@ -189,7 +186,7 @@ class Judge:
             if not tags.get(key, "").strip()
         ]
 
-    def of_facts(self, facts: Iterable[Fact]) -> list[Breach]:
+    def breaches_in_facts(self, facts: Iterable[Fact]) -> list[Breach]:
         """Returns the breaches that these facts amount to, of the rules that are in force."""
         found = (breach for fact in facts for breach in self._judge(fact))
         binding = (
@@ -255,7 +252,9 @@ class Judge:
 
     def _judge_resource(self, fact: Names) -> Iterator[Breach]:
         known = [
-            other for other in self.neighbours.standing_for(fact) if self._is_meant(other, fact)
+            other
+            for other in self.neighbours.objects_for(fact)
+            if self._has_named_resource(other, fact)
         ]
         # A read has shown where a neighbour's resource is, which the spec could only claim.
         account_id = next((n.account_id for n in known if n.account_id), fact.account_id)
@@ -279,7 +278,7 @@ class Judge:
         ):
             yield replace(breach, is_sure=not fact.may_be_shared)
 
-    def _is_meant(self, neighbour: Neighbour, fact: Names) -> bool:
+    def _has_named_resource(self, neighbour: Neighbour, fact: Names) -> bool:
         """Says whether the neighbour's resource is the one that is meant, and no namesake."""
         if fact.is_global:
             return True

@@ -51,7 +51,7 @@ def mark(
     judge = Judge("", {}, _STRICTEST, provider, *place, CachedNeighbours(cache))
 
     def opens(facts: Iterable[Fact]) -> bool:
-        found = judge.of_facts(facts)
+        found = judge.breaches_in_facts(facts)
         notes.extend(
             f"{spell(breach.path).removeprefix('spec.')} {breach.what}." for breach in found
         )

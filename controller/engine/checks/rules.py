@@ -50,7 +50,7 @@ class CachedNeighbours:
             self._found[key] = [_neighbour(target)] if target and target.ownership.arn else []
         return next(iter(self._found[key]), None)
 
-    def standing_for(self, resource: Names) -> Iterable[Neighbour]:
+    def objects_for(self, resource: Names) -> Iterable[Neighbour]:
         if (key := (resource.kind, resource.name)) not in self._found:
             keys = *self.cache.aiming_at(*key), *self.cache.pending_deletions(*key)
             objects = (obj.subject for obj in self.cache.objects(keys))
@@ -88,7 +88,7 @@ class Ruling:
         return refusal
 
     def _forbidden(self, breach: Breach) -> Forbidden:
-        error = Forbidden(self.judge.say(breach)).at(*breach.path)
+        error = Forbidden(self.judge.message_for(breach)).at(*breach.path)
         error.is_certain = breach.is_sure
         return error
 
@@ -133,9 +133,12 @@ class Ruling:
         """Adds what AWS holds. For the field paths that are `unsure`, the `last` report stands."""
         judge, errors = self.judge, observed.errors
         unsure = {*unsure, *(name for name in errors if isinstance(errors[name], INCONCLUSIVE))}
-        found = [*judge.of_settings(observed.settings), *judge.of_tags(observed.tags)]
+        found = [
+            *judge.breaches_in_settings(observed.settings),
+            *judge.breaches_in_tags(observed.tags),
+        ]
         if spec.obj.observes:
-            found += judge.of_identity(spec.spec)
+            found += judge.breaches_in_identity(spec.spec)
         found += (
             Breach(rule, (name,), "cannot be read", str(errors[name]).removesuffix("."))
             for name, rule in judge.settings.items()
@@ -153,7 +156,7 @@ class Ruling:
             "field": breach.field,
             "foundIn": "AWS" if in_aws else "Spec",
             "effect": "Refused" if self.judge.refuses(breach) and not in_aws else "Reported",
-            "message": self.judge.say(breach, in_aws)[:_LONGEST_ENTRY],
+            "message": self.judge.message_for(breach, in_aws)[:_LONGEST_ENTRY],
         }
 
 
@@ -226,8 +229,8 @@ def rule_on(
     judge = Judge(account.name, account.spec, rules, spec.provider, *place, neighbours)
     if obj.observes:  # Its spec is never written, so only AWS can break a rule.
         return Ruling(judge, [], [])
-    declared = judge.of_spec(spec.written, spec.tags)
-    omitted = judge.of_omissions(spec.written, spec.tags)
+    declared = judge.breaches_in_spec(spec.written, spec.tags)
+    omitted = judge.breaches_in_omissions(spec.written, spec.tags)
     declared += (
         o for o in omitted if o.field in ownership.managed and not obj.is_unmanaged(o.field)
     )
@@ -254,7 +257,7 @@ def _of_grant(judge: Judge, grant: Grant) -> list[Breach]:
     what = f"would admit {grant.source_arn}, of account {account_id}, for an object that names it"
     return [
         replace(breach, what=what)
-        for breach in judge.of_facts([AdmitsAccount(("grants",), account_id)])
+        for breach in judge.breaches_in_facts([AdmitsAccount(("grants",), account_id)])
     ]
 
 

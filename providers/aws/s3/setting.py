@@ -37,7 +37,7 @@ class BucketSetting(Setting[AwsResource]):
     """The call for an empty value."""
     absent: tuple[str, ...] = ()
     """The codes with which Get says that there is no document."""
-    always_has: str | None = None
+    key_proving_support: str | None = None
     """A key that S3 always has in the document. An endpoint whose answer lacks it does not know
     the setting, and may run the Put as CreateBucket, so the Put is not sent there."""
 
@@ -53,7 +53,7 @@ class BucketSetting(Setting[AwsResource]):
         return {key: value for key, value in answer.items() if key != "ResponseMetadata"}
 
     async def write(self, resource: AwsResource, value: Any, written: Mapping[str, Any]) -> None:
-        if self.always_has and self.always_has not in await self.fetch(resource):
+        if self.key_proving_support and self.key_proving_support not in await self.fetch(resource):
             if value != self.default:
                 raise not_served(self.name)
         elif self.delete and not value:

@@ -16,7 +16,7 @@ class DefaultStorageClass(BucketSetting):
     get, put = "GetBucketDefaultStorageClass", "PutBucketDefaultStorageClass"
     parameter = answer = "DefaultStorageClassConfiguration"
     absent = NOT_OFFERED
-    always_has = _KEY
+    key_proving_support = _KEY
 
     def encode(self, value: Any) -> Json:
         return {_KEY: value}

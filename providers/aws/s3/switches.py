@@ -77,7 +77,7 @@ class RequesterPays(BucketSetting):
     get, put = "GetBucketRequestPayment", "PutBucketRequestPayment"
     parameter = "RequestPaymentConfiguration"
     absent = NOT_OFFERED
-    always_has = "Payer"
+    key_proving_support = "Payer"
 
     def encode(self, value: Any) -> Json:
         return {"Payer": "Requester" if value else "BucketOwner"}

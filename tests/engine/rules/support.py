@@ -9,7 +9,7 @@ class Alone:
     def referred_to(self, reference):
         return None
 
-    def standing_for(self, resource):
+    def objects_for(self, resource):
         return ()
 
 

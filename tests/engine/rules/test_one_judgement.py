@@ -112,7 +112,7 @@ async def test_a_new_object(sim, files, kind, spec, expected, enforcement):
     ],
 )
 def test_a_customer_key(kind, encryption, passes):
-    found = judge(kind, encryption="CustomerKey").of_spec({"encryption": encryption}, {})
+    found = judge(kind, encryption="CustomerKey").breaches_in_spec({"encryption": encryption}, {})
     assert (found == []) == passes
 
 

@@ -32,7 +32,7 @@ BROKEN = {
 
 
 def broken(document):
-    return {breach.rule for breach in JUDGE.of_settings({"policy": document})}
+    return {breach.rule for breach in JUDGE.breaches_in_settings({"policy": document})}
 
 
 @pytest.mark.parametrize("name", STATEMENTS)
@@ -50,7 +50,7 @@ def test_a_statement_is_judged_alike_in_every_spelling(name):
 
 def test_a_deny_excuses_no_allow():
     deny = allow("*", StringNotEquals={"aws:PrincipalAccount": OWN}) | {"Effect": "Deny"}
-    (breach, _) = JUDGE.of_settings({"policy": policy(deny, allow("*"))})
+    (breach, _) = JUDGE.breaches_in_settings({"policy": policy(deny, allow("*"))})
     assert breach.path == ("policy", "Statement", 1)
 
 

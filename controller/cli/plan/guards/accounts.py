@@ -25,7 +25,7 @@ def _never(old: Any, new: Any) -> bool:
     return False
 
 
-def _lifts_list(old: Any, new: Any) -> bool:
+def _widens_allow_list(old: Any, new: Any) -> bool:
     return old is not None and (new is None or admits_more(old, new))
 
 
@@ -47,9 +47,9 @@ _OPENS_ACCESS: dict[str, _Weakens] = {
     "rules.enforcement": lambda old, new: new == "Warn",
     "rules.denyPublicAccess": lambda old, new: bool(old),
     "rules.denyOtherNamespaces": lambda old, new: old is True or new is False,
-    "rules.trustedAccounts": _lifts_list,
-    "rules.subscriptionProtocols": _lifts_list,
-    "rules.regions": _lifts_list,
+    "rules.trustedAccounts": _widens_allow_list,
+    "rules.subscriptionProtocols": _widens_allow_list,
+    "rules.regions": _widens_allow_list,
     "rules.encryption": lambda old, new: old is not None and new != "CustomerKey",
     "rules.requiredTags": lambda old, new: admits_more(new, old),
     "rules.maxObjectLockDays": lambda old, new: old is not None and (new is None or new > old),
