@@ -1,11 +1,16 @@
 """Each guard behind docs/guarantees.md, at the one instant in a pass at which it matters."""
 
+import asyncio
+
 import pytest
 
 from setpoint.controller.kube.keys import CRD, ObjectKey
+from setpoint.crds.base import FINALIZER
 from setpoint.crds.kinds import KINDS
 from setpoint.providers.state import TOKEN_TAG
 from tests.engine.simulation import SETTLE
+from tests.engine.test_other_subscriptions import DEADLINE, leave_one_behind, subscribed
+from tests.engine.test_revoking import revoke, share
 
 
 @pytest.fixture
@@ -52,6 +57,20 @@ async def test_an_edit_is_not_written_once_the_token_is_anothers(sim):
     await sim.apply("Queue", "a", delaySeconds=5)
     await sim.run()
     assert (await sim.state("Queue", "a"), sim.writes()) == ("OwnedByOther", [("create", "a")])
+
+
+async def test_of_two_passes_that_aim_at_one_resource_the_second_sees_the_firsts_create(sim):
+    async def read_and_let_others_run(proceed):
+        seen = await proceed()
+        await asyncio.sleep(0)
+        return seen
+
+    sim.fail("observe", read_and_let_others_run, times=float("inf"))
+    for name in ("a", "b"):
+        await sim.apply("Queue", name, name="prize")
+    await sim.run()
+    assert sim.writes() == [("create", "prize")]
+    assert {await sim.state("Queue", name) for name in ("a", "b")} == {"Converged", "OwnedByOther"}
 
 
 # The look before a delete.
@@ -106,6 +125,33 @@ async def test_a_message_that_the_first_count_missed_saves_the_queue(sim):
     assert (await sim.state("Queue", "a"), await sim.cloud.holds("Queue", "a")) == ("NotEmpty", 1)
 
 
+def edit_the_topic_unseen(sim, **spec):
+    async def edit():
+        sim.cluster.unwatch(sim.store)
+        await sim.patch("Topic", "news", {"spec": spec})
+
+    return after_the_next_read(sim, edit)
+
+
+async def test_consent_that_is_given_back_during_the_pass_saves_the_subscription(sim):
+    theirs = await share(sim)
+    await sim.annotate("Subscription", "feed", "setpoint.dev/paused", "true", theirs)
+    await sim.run()
+    race = edit_the_topic_unseen(sim, allowedNamespaces=[theirs])
+    await revoke(sim)
+    sim.cluster.watch(sim.store)
+    assert (race.hits, await subscribed(sim)) == (1, 2)
+
+
+async def test_a_switch_to_report_during_the_pass_saves_a_subscription_without_an_object(sim):
+    await leave_one_behind(sim, otherSubscriptions="Remove")
+    await sim.run(DEADLINE - 1)
+    race = edit_the_topic_unseen(sim, otherSubscriptions="Report")
+    await sim.run(2)
+    sim.cluster.watch(sim.store)
+    assert (race.hits, await subscribed(sim)) == (1, 1)
+
+
 # Write-ahead.
 
 
@@ -128,6 +174,17 @@ async def test_a_setting_is_stored_as_managed_before_it_is_written(sim):
     await sim.apply("Queue", "a", delaySeconds=5)
     await sim.run()
     assert [one.status.get("managed") for one in seen] == [["delaySeconds"]]
+
+
+async def test_a_finalizer_that_is_added_just_before_ours_is_kept(sim):
+    async def add_another_first(proceed):
+        await sim.patch("Queue", "a", {"metadata": {"finalizers": ["example.com/backup"]}})
+        return await proceed()
+
+    sim.fail("patch", add_another_first, "Queue/a")
+    await sim.apply("Queue", "a")
+    await sim.run()
+    assert (await sim.get("Queue", "a")).metadata["finalizers"] == ["example.com/backup", FINALIZER]
 
 
 # The read-back.
@@ -163,3 +220,14 @@ async def test_a_leader_whose_lease_ends_during_a_pass_writes_nothing_more(sim, 
         await sim.apply("Queue", "a", delaySeconds=1, visibilityTimeoutSeconds=5)
     await sim.check("Queue", "a")
     assert (race.hits, sim.writes(system, since)) == (1, [])
+
+
+# What is published.
+
+
+async def test_an_unexpected_error_is_reported_without_its_text(sim):
+    sim.fail("observe", ValueError("x-amz-security-token:hunter2"), times=float("inf"))
+    await sim.apply("Queue", "a")
+    await sim.run(0)
+    assert "ValueError" in await sim.message("Queue", "a")
+    assert "hunter2" not in str([(await sim.get("Queue", "a")).status, sim.events])
