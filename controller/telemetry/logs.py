@@ -2,11 +2,12 @@
 
 import logging
 import sys
+import traceback
 from typing import Any
 
 import orjson
 import structlog
-from structlog.typing import EventDict
+from structlog.typing import EventDict, ExcInfo
 
 
 def _json(_logger: Any, _level: str, record: EventDict) -> str:
@@ -20,6 +21,12 @@ def _text(_logger: Any, _level: str, record: EventDict) -> str:
 
     head = f"{record.pop('time')} {record.pop('level'):<7} {record.pop('event')}"
     return " ".join([head, *(f"{name}={plain(value)}" for name, value in record.items())])
+
+
+def _trace(exc_info: ExcInfo) -> str:
+    """Returns where an error was raised, and its type. Its text may quote a credential."""
+    error_type, _, frames = exc_info
+    return "".join((*traceback.format_tb(frames), error_type.__name__))
 
 
 class _LibraryHandler(logging.Handler):
@@ -38,7 +45,7 @@ def configure(log_format: str | None, level: str) -> None:
             structlog.contextvars.merge_contextvars,
             structlog.processors.add_log_level,
             structlog.processors.TimeStamper(fmt="iso", key="time"),
-            structlog.processors.format_exc_info,
+            structlog.processors.ExceptionRenderer(_trace),
             _json if log_format == "json" else _text,
         ],
         wrapper_class=structlog.make_filtering_bound_logger(level),

@@ -18,6 +18,19 @@ try:
 except ValueError:
     library.exception("Cannot sign with %s", "hunter2")
 """
+A_PASS_FAILS = """
+import structlog, sys
+from setpoint.controller.telemetry import logs
+
+def sign(token):
+    raise ValueError(token)
+
+logs.configure(sys.argv[1], "info")
+try:
+    sign(sys.argv[2])
+except ValueError:
+    structlog.get_logger().exception("the pass failed unexpectedly")
+"""
 
 
 @pytest.mark.parametrize("log_format", ["json", "text"])
@@ -27,4 +40,14 @@ def test_a_librarys_problem_is_logged_without_its_text_which_may_hold_a_credenti
     assert "hunter2" not in log
     (line,) = log.splitlines()
     assert "botocore.auth" in line
+    assert "ValueError" in line
+
+
+@pytest.mark.parametrize("log_format", ["json", "text"])
+def test_an_unexpected_error_is_logged_with_its_trace_and_without_its_text(log_format):
+    command = [sys.executable, "-c", A_PASS_FAILS, log_format, "hunter2"]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    assert "hunter2" not in log
+    (line,) = log.splitlines()
+    assert "in sign" in line
     assert "ValueError" in line
