@@ -212,6 +212,35 @@ async def test_a_spec_is_judged_again_as_soon_as_what_it_names_changes_hands(
     assert await sim.state(kind, "early") == "NotAllowed"
 
 
+@pytest.mark.parametrize("account", [{}, {"adoptableNames": ["*"]}, {"namePrefix": "acme-"}])
+@pytest.mark.parametrize("first", ["Queue", "Key"])
+async def test_a_queue_is_never_made_under_a_key_that_another_team_declares_with_it(
+    memory_sim, account, first
+):
+    sim, theirs = memory_sim, await memory_sim.add_namespace("theirs")
+    await sim.apply("Account", "default", account, namespaceSelector={})
+    await sim.run()
+    encryption = {"type": "KMS", "kmsKeyID": f"alias/{account.get('namePrefix', '')}data"}
+    objects = {"Queue": ("q", {"encryption": encryption}, None), "Key": ("data", {}, theirs)}
+    for kind in sorted(objects, key=lambda kind: kind != first):
+        name, spec, namespace = objects[kind]
+        await sim.apply(kind, name, spec, namespace=namespace)
+    await sim.run()
+    assert await sim.state("Queue", "q") == "NotAllowed"
+    assert [name for _, name in sim.writes() if name.endswith("q")] == []
+
+
+async def test_two_teams_that_name_each_others_new_queue_do_not_wait_for_each_other(memory_sim):
+    sim, theirs = memory_sim, await memory_sim.add_namespace("theirs")
+    for name, other, namespace in (("a", "b", None), ("b", "a", theirs)):
+        allow = {"permission": "byQueue", "sourceQueueARNs": [queue_arn(other)]}
+        await sim.apply("Queue", name, redriveAllow=allow, namespace=namespace)
+    await sim.run()
+    states = {await sim.state("Queue", "a"), await sim.state("Queue", "b", theirs)}
+    assert "NotAllowed" in states
+    assert "WaitingForReference" not in states
+
+
 async def test_a_spec_follows_the_consent_of_a_topic_that_it_names_by_arn(memory_sim):
     sim, theirs = memory_sim, await memory_sim.add_namespace("theirs")
     await sim.apply("Topic", "news", namespace=theirs, allowedNamespaces=[sim.namespace])

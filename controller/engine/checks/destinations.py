@@ -4,11 +4,11 @@ SQS lets any queue of an account name any other for its dead letters. Another na
 left to the rule `denyOtherNamespaces`. This stage guards the rest, such as another tool's.
 """
 
-from setpoint.controller.engine.inputs.resolve import ResolvedSpec, name_aimed_at
+from setpoint.controller.engine.inputs.resolve import ResolvedSpec, may_ask_for, name_aimed_at
 from setpoint.controller.engine.passes.pass_ import Pass
 from setpoint.controller.engine.state.outcome import Unwatched
 from setpoint.controller.engine.state.ownership import Ownership
-from setpoint.crds.names import FIFO_SUFFIX, is_kept_for_another
+from setpoint.crds.names import is_kept_for_another
 from setpoint.crds.references import OpenDestination, ReferenceField, named_arns
 from setpoint.crds.status import Reconciling
 from setpoint.providers.errors import ProviderError
@@ -66,13 +66,11 @@ def _why_not_send(p: Pass, spec: ResolvedSpec, kind: str, name: str) -> Provider
 
 def _is_about_to_be_made(p: Pass, spec: ResolvedSpec, kind: str, name: str) -> bool:
     """Returns whether an object of the same namespace asks for this name, and has not stalled."""
-    stem = name.removesuffix(FIFO_SUFFIX)
-    by_default = spec.obj.key._replace(kind=kind, name=stem.removeprefix(spec.account.prefix))
-    keys = by_default, *p.cache.new_with_name(stem), *p.cache.aiming_at(kind, name)
+    keys = may_ask_for(kind, name, spec.account.prefix, p.cache)
     return any(
         not (other.ownership.arn or other.reason("Stalled"))
         and name_aimed_at(other, p.cache, p.options) == name
-        for other in p.cache.objects(key for key in keys if key[:2] == by_default[:2])
+        for other in p.cache.objects(key for key in keys if key.namespace == p.obj.key.namespace)
     )
 
 

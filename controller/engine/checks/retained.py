@@ -2,23 +2,29 @@
 
 The rule `denyOtherNamespaces` knows a resource's namespace by its object or by its name's prefix.
 A retained resource has no object, and a key's ID has no prefix, so this stage reads the tags.
+It also waits for another namespace's object that is only about to take the name.
 """
 
 import asyncio
+from collections.abc import Container
 from dataclasses import replace
 from functools import reduce
 from operator import getitem
+from typing import TypeGuard
 
 from setpoint.controller.engine.checks.rules import Ruling, record
-from setpoint.controller.engine.inputs.resolve import ResolvedSpec
+from setpoint.controller.engine.inputs.resolve import ResolvedSpec, may_ask_for, name_aimed_at
 from setpoint.controller.engine.passes.pass_ import Pass
+from setpoint.controller.engine.state.outcome import Unwatched
 from setpoint.controller.engine.state.tokens import namespace_in
 from setpoint.crds.base import Json
+from setpoint.crds.status import Reconciling
+from setpoint.providers.capabilities import Connects
 from setpoint.providers.contract import Session
 from setpoint.providers.derived import Encrypts
 from setpoint.providers.errors import Permanent, ProviderError
 from setpoint.providers.policy import exposure
-from setpoint.providers.policy.exposure.facts import Names
+from setpoint.providers.policy.exposure.facts import Fact, Names
 from setpoint.providers.policy.judgement import OTHER_NAMESPACES, Breach
 from setpoint.providers.state import Arn, Observed, Target
 
@@ -35,15 +41,16 @@ async def refuse_retained(
         return spec, ruling
     if not (new := _newly_named(p, spec, ruling, session.partition, observed)):
         return spec, ruling
-    others, unread = await read_owners(session, set(new.values()), p.obj.key.namespace)
+    unplaced = {arn for fact, arn in new.items() if not _is_given_out(spec, fact, arn)}
+    others, unread = await read_owners(session, unplaced, p.obj.key.namespace)
     breaches, waits = [], {}
     for fact, arn in new.items():
         setting = str(fact.path[0])
-        if arn in unread:
+        if wait := _wait_for_claimant(p, spec, fact) or unread.get(arn):
             # A new resource waits as a whole, or it would be made without its key.
             if observed is None:
-                raise unread[arn].about(setting)
-            waits[setting] = unread[arn]
+                raise wait.about(setting)
+            waits[setting] = wait
         elif arn in others and observed and setting in observed.errors:
             waits[setting] = observed.errors[setting]  # It may have the resource already.
         elif arn in others:
@@ -80,55 +87,86 @@ async def read_owners(
 def _newly_named(
     p: Pass, spec: ResolvedSpec, ruling: Ruling, partition: str, observed: Observed | None
 ) -> dict[Names, str]:
-    """Returns what the spec starts to name and only tags can place, each with its ARN."""
-    new: dict[Names, str] = {}
-    for setting in spec.provider.settings:
-        name = setting.name
-        if Names not in setting.exposes or name not in spec.written:
-            continue
-        if name in spec.defaulted or name in spec.links.blocked:
-            continue
-        here = p.draft.ownership.target(partition)
-        unplaced = {
-            fact: arn
-            for fact, arn in _named(spec, name, spec.written, here).items()
-            if not _is_placed(p, spec, ruling, fact, arn)
-        }
-        for shown in (p.draft.ownership.observed, observed.settings if observed else {}):
-            in_effect = {*_named(spec, name, shown, here).values()} if unplaced else ()
-            unplaced = {fact: arn for fact, arn in unplaced.items() if arn not in in_effect}
-        new |= unplaced
-    return new
+    """Returns what the spec starts to name and the rules know no owner of, each with its ARN."""
+    own = spec.written.keys() - spec.defaulted - spec.links.blocked.keys()
+    facts = _facts_in(spec, spec.written, own)
+    if observed is None and (connection := Connects.of_kind(spec.provider)):
+        # Whether it may take data from its source is a matter of consent, which `acquire` checks.
+        sources = {(field.arn_field,) for field, _ in spec.obj.read_arns}
+        facts += (
+            one for one in connection.exposure_of_ends(spec.written) if one.path not in sources
+        )
+    if not (named := list(filter(_names_a_known_kind, facts))):
+        return {}
+    here = p.draft.ownership.target(partition)
+    in_effect = {
+        (fact.path[0], _arn_of(spec, fact, shown, here))
+        for shown in (p.draft.ownership.observed, observed.settings if observed else {})
+        for fact in filter(_names_a_known_kind, _facts_in(spec, shown, own))
+    }
+    return {
+        fact: arn
+        for fact in named
+        if (arn := _arn_of(spec, fact, spec.written, here))
+        if (fact.path[0], arn) not in in_effect and not _has_owner(p, ruling, fact, arn)
+    }
 
 
-def _named(spec: ResolvedSpec, setting: str, values: Json, here: Target) -> dict[Names, str]:
-    """Returns the resources of this AWS account that a setting names, each with its ARN."""
-    named = {}
-    for fact in exposure.of_settings(spec.provider, {setting: values.get(setting)}):
-        if not (isinstance(fact, Names) and fact.kind and fact.name):
-            continue
-        provider = spec.options.providers[fact.kind]
-        if provider.kind.usage.is_key:  # It is read as it is for a role's rights.
-            spelling = str(reduce(getitem, fact.path, values))  # type: ignore[arg-type]
-            arn = Encrypts.required_of(spec.provider).key_named(spelling, here)
-        else:
-            place = fact.region or here.region, fact.account_id or here.account_id
-            arn = provider.arn_of(Target(fact.name, *place, here.partition))
-        if arn and (fact.account_id or here.account_id) == here.account_id:
-            named[fact] = arn
-    return named
+def _facts_in(spec: ResolvedSpec, values: Json, fields: Container[str]) -> list[Fact]:
+    """Returns the facts of those of these fields that can name a resource."""
+    naming = (s.name for s in spec.provider.settings if Names in s.exposes and s.name in fields)
+    return list(exposure.of_settings(spec.provider, {name: values.get(name) for name in naming}))
+
+
+def _names_a_known_kind(fact: Fact) -> TypeGuard[Names]:
+    return isinstance(fact, Names) and bool(fact.kind and fact.name)
+
+
+def _arn_of(spec: ResolvedSpec, fact: Names, values: Json, here: Target) -> str | None:
+    """Returns the ARN of the resource that is named, unless it is in another AWS account."""
+    provider = spec.options.providers[fact.kind]
+    if fact.account_id and fact.account_id != here.account_id:
+        return None
+    if provider.kind.usage.is_key:  # It is read as it is for a role's rights.
+        spelling = str(reduce(getitem, fact.path, values))  # type: ignore[arg-type]
+        return Encrypts.required_of(spec.provider).key_named(spelling, here)
+    place = fact.region or here.region, here.account_id, here.partition
+    return provider.arn_of(Target(fact.name, *place))
 
 
 def _is_key_id(arn: str) -> bool:
     return Arn.parse(arn).name.startswith("key/")
 
 
-def _is_placed(p: Pass, spec: ResolvedSpec, ruling: Ruling, fact: Names, arn: str) -> bool:
-    """Returns whether the rules have seen its owner, or the Account gives out its name."""
-    has_owner, account = ruling.judge.has_owner(fact), spec.account
-    if _is_key_id(arn):  # The rules go by names, and an alias can be spelled like an ID.
-        return has_owner and bool(p.cache.owners(arn))
-    return has_owner or account.may_adopt(fact.name) or account.reserves(fact.name)
+def _has_owner(p: Pass, ruling: Ruling, fact: Names, arn: str) -> bool:
+    """Returns whether the rules have seen its owner.
+
+    They go by names, and an alias can be spelled like an ID.
+    """
+    return ruling.judge.has_owner(fact) and (not _is_key_id(arn) or bool(p.cache.owners(arn)))
+
+
+def _is_given_out(spec: ResolvedSpec, fact: Names, arn: str) -> bool:
+    """Returns whether the Account lets the namespace use this name, whoever had it before."""
+    account = spec.account
+    return not _is_key_id(arn) and (account.may_adopt(fact.name) or account.reserves(fact.name))
+
+
+def _wait_for_claimant(p: Pass, spec: ResolvedSpec, fact: Names) -> Unwatched | None:
+    """Returns a wait if another namespace's object takes the name, and the rules missed that.
+
+    They do while it has had no pass, or if its claim came during this one.
+    """
+    if spec.account.reserves(fact.name):
+        return None
+    was_unowned = (fact.kind, fact.name) in p.draft.unowned
+    keys = may_ask_for(fact.kind, fact.name, spec.account.prefix, p.cache)
+    for other in p.cache.objects(key for key in keys if key.namespace != p.obj.key.namespace):
+        is_coming = was_unowned if other.ownership.claimed else not (other.seen or other.observes)
+        if is_coming and name_aimed_at(other, p.cache, p.options) == fact.name:
+            message = f"Another namespace has just declared {fact.name}."
+            return Unwatched(message, Reconciling.WAITING_FOR_REFERENCE)
+    return None
 
 
 def _breach(fact: Names, arn: str) -> Breach:

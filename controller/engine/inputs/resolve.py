@@ -29,11 +29,12 @@ from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.engine.state.ownership import Ownership
 from setpoint.controller.engine.state.tokens import ownership_tags, token_for
+from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.account import tags_for
 from setpoint.crds.base import Json
 from setpoint.crds.frozen import frozen
 from setpoint.crds.kind import DerivedName
-from setpoint.crds.names import aws_name, derived_name
+from setpoint.crds.names import FIFO_SUFFIX, aws_name, derived_name
 from setpoint.crds.shared import MAX_TAGS
 from setpoint.crds.status import Stalled
 from setpoint.crds.validation import SpecError, parse_spec
@@ -234,6 +235,16 @@ def name_aimed_at(obj: Object, cache: Cache, options: Options) -> str:
     with suppress(ProviderError, Paused):
         return resolve(obj, cache, options).name
     return ""
+
+
+def may_ask_for(kind: str, name: str, prefix: str, cache: Cache) -> list[ObjectKey]:
+    """Returns the objects that aim at this AWS name, and new ones whose spec may ask for it.
+
+    Of those that leave their name to a default, it finds the ones with this prefix or with none.
+    """
+    stem = name.removesuffix(FIFO_SUFFIX)
+    new = (key for own in (stem, stem.removeprefix(prefix)) for key in cache.new_with_name(own))
+    return [key for key in dict.fromkeys((*new, *cache.aiming_at(kind, name))) if key.kind == kind]
 
 
 def _overridden(obj: Object, spec: Json, account: AccountPolicy) -> Json:

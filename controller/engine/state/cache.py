@@ -99,8 +99,8 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
     for _, arn in obj.read_arns:
         yield "reads", arn
     yield from filter(None, (obj.ownership.name, obj.ownership.arn))
-    if not obj.ownership.name and "name" in obj.spec:
-        yield "new", str(obj.spec["name"]).removesuffix(FIFO_SUFFIX)
+    if not obj.ownership.name:
+        yield "new", str(obj.spec.get("name", key.name)).removesuffix(FIFO_SUFFIX)
     if isinstance(obj.kind.identity, AssignedId) and obj.ownership.arn:
         yield Arn.parse(obj.ownership.arn).name
     if obj.kind.is_connection and obj.ownership.claimed:
@@ -230,7 +230,7 @@ class Cache:
         return [key for key in self.store.find(name) if key.kind == kind]
 
     def new_with_name(self, stem: str) -> list[ObjectKey]:
-        """The objects with no name in status yet, whose `spec.name` is this, but for `.fifo`."""
+        """The objects with no name in status yet, whose `spec.name` or own name is this stem."""
         return self.store.find(("new", stem))
 
     def owners(self, arn: str) -> list[Object]:

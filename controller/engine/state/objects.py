@@ -42,7 +42,7 @@ def _text(holder: Any, key: str) -> str | None:
     return value if isinstance(value, str) else None
 
 
-def _name_in(field: ReferenceField, text: str) -> str:
+def name_in(field: ReferenceField, text: str) -> str:
     """Returns the resource's name in an ARN, a bucket's name, or a key's alias or ID."""
     if ":" in text:
         return resource_name(text)
@@ -222,7 +222,7 @@ class Object:
         """The names of the resources that it gives by ARN, ID or name, and not by reference."""
         if derivation := self.kind.derivation:
             return set(derivation.named_resources(self.spec))
-        return set(filter(None, starmap(_name_in, self.arns)))
+        return set(filter(None, starmap(name_in, self.arns)))
 
     @cached_property
     def watched(self) -> list[tuple[Watch, ObjectKey | str]]:

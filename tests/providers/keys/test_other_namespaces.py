@@ -98,6 +98,14 @@ async def test_a_retained_bucket_queue_or_topic_may_not_be_named(bench, shop):
         await assert_refused(bench, "Bucket", f"to-{kind.lower()}", spec, field)
 
 
+async def test_a_subscription_may_not_deliver_to_a_retained_queue(bench, shop):
+    end = {"protocol": "sqs", "endpoint": await retained(bench, "Queue", "old", shop)}
+    await bench.ready("Topic", "news")
+    await assert_refused(
+        bench, "Subscription", "s", end | {"topicRef": {"name": "news"}}, "endpoint"
+    )
+
+
 async def test_a_refused_queue_stays_refused_once_the_keys_object_is_gone(bench, shop):
     arn = (await ready_in(bench, shop, "Key", "old")).arn
     await bench.ready("Queue", "work")
