@@ -2,6 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+
+import orjson
 
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.status.outputs import LABEL
@@ -18,6 +21,7 @@ from setpoint.providers.errors import NotYet, Permanent, ProviderError
 
 Files = Mapping[ObjectKey, Manifest]
 ANNOTATED = {kind.derivation.annotates for kind in KINDS.values() if kind.derivation}
+_LAST_APPLIED = "kubectl.kubernetes.io/last-applied-configuration"
 
 
 class Scene(MemoryCluster):
@@ -81,6 +85,13 @@ def strings(manifest: Manifest | None, part: str) -> Json:
     return dict(found) if isinstance(found, dict) else {}
 
 
+def _last_applied(metadata: Json, part: str) -> Json:
+    """Returns the labels or annotations that `kubectl apply` last set, and so would remove."""
+    with suppress(LookupError, TypeError, ValueError):
+        return dict(orjson.loads(metadata["annotations"][_LAST_APPLIED])["metadata"][part])
+    return {}
+
+
 async def add_namespaces(cluster: MemoryCluster, files: Files) -> set[str]:
     """Makes those that the files use and nobody has declared, and returns their names."""
     used = {ObjectKey(NAMESPACE, "", key.namespace) for key in files if key.namespace}
@@ -99,7 +110,7 @@ async def apply(
         old = await cluster.get(key)
         metadata = dict(old["metadata"]) if old else {}
         for part in ("labels", "annotations"):  # What other tools set stays, such as a pause.
-            dropped = strings(base.get(key), part)
+            dropped = strings(base[key], part) if key in base else _last_applied(metadata, part)
             kept = {k: v for k, v in (metadata.get(part) or {}).items() if k not in dropped}
             metadata[part] = kept | strings(manifest, part)
         if key.kind == NAMESPACE:

@@ -1,10 +1,13 @@
 """`plan` shows every removal, and every edit that weakens a guard."""
 
+import json
+
 import pytest
 
 from setpoint.controller.cli.plan.entries import entries_for
 from setpoint.controller.cli.plan.render import as_json, as_lines
 from setpoint.controller.cli.plan.result import Plan
+from setpoint.controller.kube.keys import ObjectKey
 from setpoint.controller.offline.manifests.reader import read
 from setpoint.controller.offline.scene import files_of
 from setpoint.crds.base import PAUSED
@@ -186,6 +189,28 @@ async def test_a_label_that_an_account_selects_opens_access(plan):
     labelled = SHOP | {"metadata": {"name": "shop", "labels": {"env": "prod"}}}
     made = await plan([account(), prod, SHOP], [account(), prod, labelled])
     assert marked(made) == {("shop", "accounts"): OPENS}
+
+
+@pytest.mark.parametrize("by_kubectl", [True, False])
+async def test_a_label_that_leaves_a_namespaces_manifest_shows_without_a_base(
+    memory_sim, tmp_path, by_kubectl
+):
+    sim, prod = memory_sim, account(namespaceSelector={"matchLabels": {"env": "prod"}})
+    metadata = {"labels": {"env": "prod"}}
+    applied = {
+        "kubectl.kubernetes.io/last-applied-configuration": json.dumps({"metadata": metadata})
+    }
+    patch = {"metadata": metadata | {"annotations": applied if by_kubectl else {}}}
+    await sim.cluster.patch(ObjectKey("Namespace", "", "shop"), patch)
+    await sim.apply("Account", "default", prod["spec"])
+    await sim.apply("Queue", "q")
+    await sim.run()
+    live = {key: sim.store.get(key) for key in sim.store.keys()}  # noqa: SIM118
+    files = files_of(read([write(tmp_path / "a.yaml", [SHOP, manifest("Queue", "q")])]), "shop")
+    entries, notes = await entries_for(files, None, live, sim.options, sim.cloud.overlay)
+    refused = [entry.key.name for entry in entries if entry.problems]
+    assert refused == (["q"] if by_kubectl else [])
+    assert any("only by labels" in note for note in notes) != by_kubectl
 
 
 async def test_a_receiver_that_gets_no_more_is_marked(plan):

@@ -8,7 +8,7 @@ from setpoint.controller.cli.plan.changes import changes_of
 from setpoint.controller.cli.plan.guards.compare import add_weakened_guards
 from setpoint.controller.cli.plan.result import Action, Change, Entry
 from setpoint.controller.engine.checks.rules import Forbidden
-from setpoint.controller.engine.inputs.account_policy import Paused
+from setpoint.controller.engine.inputs.account_policy import Paused, admits
 from setpoint.controller.engine.inputs.resolve import resolve
 from setpoint.controller.engine.lifecycle.deletion_policy import why_retained
 from setpoint.controller.engine.state.cache import Cache
@@ -19,7 +19,7 @@ from setpoint.controller.offline import scene
 from setpoint.controller.offline.overlay import Created, Deleted, RemovedMember
 from setpoint.controller.offline.rehearsal import Rehearsal, Trace
 from setpoint.controller.offline.scene import Files
-from setpoint.crds.base import Json
+from setpoint.crds.base import NAME_LABEL, Json
 from setpoint.crds.kinds import KINDS
 from setpoint.crds.status import Degraded, Reconciling, Stalled
 from setpoint.providers.contract import Cloud
@@ -81,6 +81,7 @@ async def entries_for(
             for key in sorted(base.keys() - files.keys() - before.keys())
             if key.kind in KINDS
         ),
+        *(_admitted_by_other_labels(staying, base, cache) if live else ()),
         *delays.earlier_deletions(before, files, cache, options),
     ]
     return entries, notes
@@ -107,6 +108,24 @@ def _missing_from_files(
     for name in sorted(refused & unknown_namespaces):
         if any(key in cache.store for key in accounts):
             yield f"Namespace {name} is taken to have no labels. If it has some, add its manifest."
+
+
+def _admitted_by_other_labels(files: Files, base: Files, cache: Cache) -> Iterator[str]:
+    """Yields a note for each Namespace that an Account admits only by labels outside its manifest.
+
+    Without a base, a label that the change removes looks like one that another tool has set.
+    """
+    for key in (key for key in files if key.kind == NAMESPACE and key not in base):
+        labels = cache.namespace_labels(key.name) or {}
+        written = scene.strings(files[key], "labels") | {NAME_LABEL: key.name}
+        users = cache.objects(cache.in_namespace(key.name))
+        for account in cache.objects(sorted({obj.account_key for obj in users})):
+            if admits(account, labels) and not admits(account, written):
+                yield (
+                    f"Account {account.key.name} admits namespace {key.name} only by labels that "
+                    "its manifest lacks, which are taken to stay. If the change removes them, its "
+                    "objects stall and its pods lose their rights. Pass --base to see that."
+                )
 
 
 def _has_news(entry: Entry, before: Object) -> bool:
