@@ -26,7 +26,8 @@ if TYPE_CHECKING:
     from setpoint.controller.kube.login import Login
 
 MERGE_PATCH = "application/merge-patch+json"
-APPLY_PATCH = "application/apply-patch+yaml"
+APPLY_PATCH = "application/apply-patch+yaml; charset=utf-8"
+"""Its body is given as bytes, since YAML cannot read an emoji as the library would escape it."""
 METADATA_ONLY = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 
 _REQUEST_SECONDS = 15

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import AsyncExitStack
 from importlib.resources import files
 
+import orjson
 import yaml
 
 from setpoint.controller.kube.api import APPLY_PATCH, KubeApi
@@ -36,7 +37,7 @@ class _Cluster(ApiCluster):
         return await self.api.request(
             "PATCH",
             address.path,
-            body,
+            orjson.dumps(body),
             query=query | ({"dryRun": "All"} if dry_run else {}),
             content_type=APPLY_PATCH,
             timeout=2 * PATIENCE_SECONDS,

@@ -168,6 +168,14 @@ def test_other_kinds_are_applied_or_skipped(with_cluster):
     assert session.kube.get("Namespace", "only-named")["status"]["phase"] == "Active"
 
 
+def test_text_beyond_ascii_reaches_the_api_server(with_cluster):
+    session, text = with_cluster, "Orders \N{ROCKET} für alle"
+    session.save("emoji.yaml", manifest("Key", "emoji", description=text))
+    session.run.says("Key/default/emoji: Ready")
+    described = session.run.client("kms").describe_key(KeyId="alias/emoji")
+    assert described["KeyMetadata"]["Description"] == text
+
+
 def test_what_kubectl_applies_is_served_and_survives_a_save(with_cluster):
     session = with_cluster
     session.kube.apply(manifest("Queue", "by-hand"))
