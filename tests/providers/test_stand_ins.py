@@ -105,6 +105,14 @@ def test_a_reference_within_a_namespace_gets_a_stand_in_only_on_request():
         assert (ObjectKey("Queue", "shop", "own") in keys) is own_namespace
 
 
+def test_an_object_that_was_deleted_or_renamed_gets_no_stand_in():
+    user = manifest("Queue", "q", deadLetter={"queueRef": OWN})
+    key, renamed = ObjectKey("Queue", "shop", "own"), manifest("Queue", "new", renamedFrom="own")
+    for declared, gone in ((keyed(user), [key]), (keyed(user, renamed), [])):
+        stand_ins = missing_objects(declared, own_namespace=True, gone=gone)
+        assert key not in [one.key for one in stand_ins]
+
+
 def test_what_an_object_creates_gets_no_stand_in():
     declared = keyed(
         manifest("Queue", "own"),

@@ -33,20 +33,23 @@ class StandIn:
 
 
 def missing_objects(
-    bodies: Mapping[ObjectKey, Json], *, own_namespace: bool = False
+    bodies: Mapping[ObjectKey, Json], *, own_namespace: bool = False, gone: Iterable[ObjectKey] = ()
 ) -> list[StandIn]:
     """Returns stand-ins in an order in which they can be applied, before the manifests.
 
     `bodies` has Setpoint's objects and the Namespaces. A reference within one namespace is more
     likely a typo than another team's object, so it gets a stand-in only with `own_namespace`.
+    An object that is `gone` or was renamed gets none, since that would take its resource.
     """
     valid = valid_objects(bodies)
     users = [declared for declared in valid.values() if declared.kind.identity]
+    renamed = {user.key._replace(name=user.spec.get("renamedFrom", "")) for user in users}
+    known = {*bodies, *gone, *renamed}
     uses: dict[ObjectKey, list[_Use]] = defaultdict(list)
     for user in users:
         for reference in user.references:
             is_wanted = own_namespace or reference.namespace != user.key.namespace
-            if is_wanted and target_key(reference) not in bodies:
+            if is_wanted and target_key(reference) not in known:
                 uses[target_key(reference)].append((user, reference))
     found = [*_accounts(users, bodies), *_namespaces(users, uses, bodies)]
     for key, its_uses in uses.items():

@@ -210,6 +210,21 @@ def test_stand_ins_make_way_for_objects_that_a_save_declares(dev, tmp_path):
     assert "refuses" not in run.err
 
 
+def test_nothing_stands_in_for_an_object_that_a_save_deletes(dev, tmp_path):
+    user = manifest("Access", "worker", allow=[{"topicRef": HUB, "to": ["publish"]}])
+    shared = [{"namespaces": ["default"], "to": ["publish"]}]
+    file = save(tmp_path / "a.yaml", user, manifest("Topic", "events", "hub", sharedWith=shared))
+    run = dev(file, "--no-cluster").healthy()
+    save(file, user)
+    run.says("Access/default/worker: NotAllowed")
+    # This save brings a stand-in of its own, so any for the topic has been made by then too.
+    later = {"topicRef": HUB | {"name": "later"}, "to": ["publish"]}
+    save(file, user, manifest("Access", "other", allow=[later]))
+    run.says("Access/default/other: Ready")
+    assert "no Topic/hub/later" in run.err
+    assert "no Topic/hub/events" not in run.err
+
+
 @pytest.fixture
 def chart(tmp_path):
     (templates := tmp_path / "chart" / "templates").mkdir(parents=True)

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from setpoint.controller.kube.cluster import Cluster
 from setpoint.controller.kube.errors import KubeError
 from setpoint.controller.kube.keys import NAMESPACE, ObjectKey
-from setpoint.controller.kube.store import Store
+from setpoint.controller.kube.store import Store, Stored
 from setpoint.controller.local.dev.backend import Place
-from setpoint.controller.local.dev.stand_ins.objects import StandInObjects
+from setpoint.controller.local.dev.stand_ins.objects import LABEL, StandInObjects
 from setpoint.controller.local.dev.stand_ins.resources import StandInResources
 from setpoint.controller.local.dev.stand_ins.workloads import Workloads
 from setpoint.controller.offline.stand_ins.declared import valid_objects
@@ -44,6 +44,9 @@ class Supplier:
         self._workloads = Workloads(place, note)
         self._files: Mapping[ObjectKey, Json] = {}
         self._supplied_for: object = None
+        self._gone: set[ObjectKey] = set()
+        """The user's deleted objects. References to them dangle, as in production."""
+        store.listeners.append(self._note_deletion)
         self.lock = asyncio.Lock()
         """Hold it from `supply` until the files are applied."""
 
@@ -54,7 +57,7 @@ class Supplier:
             await self.objects.withdraw(key)
         self._supplied_for = self._arrival_versions()
         bodies = self._outside_the_files() | dict(files)
-        stand_ins = missing_objects(bodies)
+        stand_ins = missing_objects(bodies, gone=self._gone)
         if self._expects_arrivals and _DEFAULT_ACCOUNT not in {
             *bodies,
             *(s.key for s in stand_ins),
@@ -88,6 +91,10 @@ class Supplier:
                     await self.supply(self._files)
                 await self.resources.make_waiting()
             before = now
+
+    def _note_deletion(self, key: ObjectKey, old: Stored | None, new: Stored | None) -> None:
+        if old and not new and LABEL not in old.parse()["metadata"].get("labels", ()):
+            self._gone.add(key)
 
     def _outside_the_files(self) -> dict[ObjectKey, Json]:
         """The cluster's objects that are neither in the files nor stand-ins."""
