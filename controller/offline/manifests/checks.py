@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from setpoint.controller.offline.manifests import metadata, mismatches, relations, scalars
+from setpoint.controller.kube.keys import NAMESPACE
+from setpoint.controller.offline.manifests import grants, metadata, mismatches, relations, scalars
 from setpoint.controller.offline.manifests.problems import Problem, brief
 from setpoint.controller.offline.manifests.reader import Manifest, Reading
 from setpoint.crds.kind import Kind
@@ -23,6 +24,8 @@ def check_each(
     problems = list(reading.problems)
     for manifest in reading.manifests:
         problems += _own_problems(manifest)
+    for other in reading.others:
+        problems += _unquoted_labels(other)
     for manifests in clusters or [reading.manifests]:
         problems += relations.by_key(manifests, namespace)[1]
     return in_order(reading, problems)
@@ -31,9 +34,10 @@ def check_each(
 def check(
     reading: Reading, namespace: str = "default", clusters: Iterable[list[Manifest]] | None = None
 ) -> list[Problem]:
-    """Returns `check_each`'s problems, and warns of each target that the files lack."""
+    """Returns `check_each`'s problems, and warns of missing targets and missing grants."""
     dangling = relations.dangling_references(reading.manifests, namespace)
-    return in_order(reading, [*check_each(reading, namespace, clusters), *dangling])
+    ungranted = grants.warnings(relations.by_key(reading.manifests, namespace)[0])
+    return in_order(reading, [*check_each(reading, namespace, clusters), *dangling, *ungranted])
 
 
 def in_order(reading: Reading, problems: Iterable[Problem]) -> list[Problem]:
@@ -48,6 +52,17 @@ def is_accepted(manifest: Manifest) -> bool:
     return metadata.is_object_name(manifest.name) and not (
         _refusals(kind, manifest.body.get("spec")) or object_problems(kind, manifest.body)
     )
+
+
+def _unquoted_labels(other: Manifest) -> Iterator[Problem]:
+    """Warns of a Namespace's labels that are not text, since no Account would select by them."""
+    if (other.api_version, other.kind) != ("v1", NAMESPACE) or not other.name:
+        return
+    labels = other.body["metadata"].get("labels")
+    for key, value in labels.items() if isinstance(labels, dict) else ():
+        if not isinstance(value, str | None):
+            message = "Kubernetes takes only text here. Put it in quotes."
+            yield other.problem(("metadata", "labels", key), message, is_warning=True)
 
 
 def _own_problems(manifest: Manifest) -> Iterator[Problem]:

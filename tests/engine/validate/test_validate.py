@@ -366,3 +366,48 @@ def test_a_kind_that_only_the_controller_makes_is_refused_and_never_suggested():
     assert "Only the controller makes a PendingDeletion." in result.output
     assert "Queue" in (offered := result.output.partition("Use one of")[2])
     assert "PendingDeletion" not in offered
+
+
+def test_a_reference_to_the_old_name_of_a_renamed_object_is_the_error():
+    renamed = manifest(name="jobs", spec="{renamedFrom: work}")
+    result = validate(renamed + manifest(spec="{deadLetter: {queueRef: {name: work}}}"))
+    [error] = [line for line in result.stderr.splitlines() if ": error: " in line]
+    assert "Queue/orders" in error
+    assert "Queue/default/work does not exist" in error
+
+
+def notifying(target):
+    return manifest("Bucket", "files", f"{{notifications: [{{events: [{CREATED}], {target}}}]}}")
+
+
+CREATED = "'s3:ObjectCreated:*'"
+BY_ARN = notifying("queueARN: 'arn:aws:sqs:us-east-1:123456789012:orders'")
+BY_ALIAS = manifest(spec="{encryption: {type: KMS, kmsKeyID: alias/k}}") + manifest("Key", "k")
+ADMITTING = (
+    "{Statement: [{Effect: Allow, Principal: {Service: s3.amazonaws.com}, Action: 'sqs:*'}]}"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "cure"),
+    [
+        (BY_ARN + manifest(), "queueRef: {name: orders}"),
+        (BY_ARN + manifest(spec=f"{{policy: {ADMITTING}}}"), None),
+        (BY_ARN, None),
+        (BY_ALIAS + notifying("queueRef: {name: orders}"), "keyRef: {name: k}"),
+        (BY_ALIAS, None),
+    ],
+)
+def test_a_declared_target_that_gets_no_grant_without_a_reference_is_a_warning(text, cure):
+    result = validate(text)
+    warnings = [line for line in result.stderr.splitlines() if "gets a grant" in line]
+    assert result.exit_code == 0
+    assert [line.rpartition("Write ")[2] for line in warnings] == ([f"{cure}."] if cure else [])
+
+
+def test_a_namespaces_label_that_is_not_text_is_a_warning():
+    result = validate(
+        "apiVersion: v1\nkind: Namespace\nmetadata: {name: a, labels: {on-call: true}}"
+    )
+    assert "warning: Namespace/a: metadata.labels.on-call" in result.stderr
+    assert "quotes" in result.stderr

@@ -1,0 +1,54 @@
+"""Finds targets that are named by ARN or alias, where only a reference would get a grant.
+
+They are no errors, since a policy may have been written by hand. AWS refuses such a sender, or
+drops what it sends, and the engine cannot foresee that.
+"""
+
+from collections.abc import Iterator, Mapping
+
+from setpoint.controller.engine.state.objects import name_in
+from setpoint.controller.kube.keys import ObjectKey
+from setpoint.controller.offline.manifests.problems import Problem
+from setpoint.controller.offline.manifests.reader import Manifest
+from setpoint.controller.offline.stand_ins.declared import Declared, target_key, valid_objects
+from setpoint.crds.defaults import defaults_for
+from setpoint.crds.kinds import KINDS
+from setpoint.crds.references import DeliveryKey, Receiver, named_arns
+
+# With any of these, the target may admit a sender without Setpoint's help.
+_OTHER_WAYS = {"policy", "aclGrants", "unmanaged"}
+
+
+def warnings(files: Mapping[ObjectKey, Manifest]) -> Iterator[Problem]:
+    """Warns of each such target that the same namespace declares, and that has no policy."""
+    if not any(map(_has_arns, files.values())):
+        return
+    declared = valid_objects({key: manifest.body for key, manifest in files.items()}).values()
+    closed = {(*obj.key[:2], obj.name): obj.key for obj in declared if _admits_nobody(obj)}
+    receivers = {
+        target_key(ref) for obj in declared for ref in obj.references if ref.field.is_a(Receiver)
+    }
+    for obj in declared:
+        roles = (Receiver, DeliveryKey) if obj.key in receivers else (Receiver,)
+        for field in (field for field in obj.kind.references if field.is_a(*roles)):
+            for path, holder in field.holders(obj.spec):
+                name = name_in(field, holder.get(field.arn_field, ""))
+                if name and (target := closed.get((field.kind, obj.key.namespace, name))):
+                    message = (
+                        f"{target} has no policy that admits the sender, and only a reference "
+                        f"gets a grant. Write {field.keys[-1]}: {{name: {target.name}}}."
+                    )
+                    place = "spec", *path, field.arn_field
+                    yield files[obj.key].problem(place, message, is_warning=True)
+
+
+def _has_arns(manifest: Manifest) -> bool:
+    fields = KINDS[manifest.kind].references
+    return any(arn for field in fields for arn in named_arns(field, manifest.spec))
+
+
+def _admits_nobody(obj: Declared) -> bool:
+    """Returns whether the object makes a resource whose policy has nothing but grants."""
+    if not obj.kind.grants or obj.expects_resource:
+        return False
+    return _OTHER_WAYS.isdisjoint(obj.spec | defaults_for(obj.kind, obj.spec, obj.account_spec))
