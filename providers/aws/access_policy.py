@@ -106,13 +106,13 @@ class AccessPolicy(Setting[R]):
             own = _in_current_version(own)
         return own | {"Statement": [*statements(own), *grants]}
 
-    def explain(self, error: ProviderError, policy: Json) -> ProviderError:
-        """Returns an error that says which part of a refused policy is at fault."""
+    def explain(self, error: ProviderError, policy: Json) -> ProviderError | None:
+        """Returns an error that says which part of a refused policy is at fault, if it can."""
         if isinstance(error, NotYet) and error.otherwise:
             return blame_principals(error, error.otherwise, policy)
         if error.reason in (Stalled.INVALID_SPEC, Stalled.UNSUPPORTED):
-            return self._too_many_grants(error, policy) or error
-        return error
+            return self._too_many_grants(error, policy)
+        return None
 
     def _too_many_grants(self, error: ProviderError, policy: Json) -> Permanent | None:
         """Returns the error to give if the grants take the policy over a limit."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, TypeVar
 
 from setpoint.crds.base import Json
+from setpoint.crds.status import Stalled
 from setpoint.providers.aws.access_policy import AccessPolicy
 from setpoint.providers.aws.client.errors import Absent
 from setpoint.providers.aws.client.session import AwsSession
@@ -16,7 +17,8 @@ from setpoint.providers.aws.rights import PolicyScope
 from setpoint.providers.aws.services import declared
 from setpoint.providers.aws.verbs import Verb
 from setpoint.providers.contract import Provider
-from setpoint.providers.errors import Lagging, ProviderError
+from setpoint.providers.errors import Lagging, Permanent, ProviderError
+from setpoint.providers.policy.preflight.refusal import error_for
 from setpoint.providers.state import TAGS, Contents, Desired, Observed, Step, Target
 
 T = TypeVar("T")
@@ -166,9 +168,16 @@ class AwsResource(Provider, ABC):
             try:
                 await setting.write(self, step.new, written)
             except ProviderError as error:
-                if not isinstance(setting, AccessPolicy):
-                    raise
-                raise setting.explain(error, step.new) from None
+                if isinstance(setting, AccessPolicy) and (said := setting.explain(error, step.new)):
+                    raise said from None
+                raise _with_likely_cause(error, step) from None
+
+
+def _with_likely_cause(error: ProviderError, step: Step) -> ProviderError:
+    """Adds to AWS's refusal what preflight foresaw, which names the field and the cure."""
+    if not (step.refusals and error.reason in (Stalled.INVALID_SPEC, Stalled.UNSUPPORTED)):
+        return error
+    return Permanent(Stalled(error.reason), f"{error} Likely cause: {error_for(step.refusals)}")
 
 
 def tag_list(tags: Mapping[str, str]) -> list[Json]:

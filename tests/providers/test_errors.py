@@ -131,6 +131,11 @@ def test_a_target_that_is_not_ready_is_waited_for(lab, kind, spec):
     assert subject.observe([]) is not None
 
 
+def test_a_destination_that_s3_cannot_validate_names_the_cure():
+    error = answer("InvalidArgument", message="Unable to validate the following", service="s3")
+    assert "queueRef" in str(error)
+
+
 def test_a_public_policy_under_the_block_names_the_cure(lab):
     public = policy(Effect="Allow", Principal="*", Action="s3:GetObject", Resource="$(arn)/*")
     bucket = lab.made("Bucket")
@@ -253,6 +258,7 @@ def test_grants_that_overfill_a_policy_are_blamed_and_an_overlong_spec_is(lab, k
     with pytest.raises(Permanent) as refusal:
         subject.converge(admitting(kind, Sid="x" * limit), grants=SENDER)
     assert "grants" not in str(refusal.value)
+    assert "Likely cause: spec.policy: has at least" in str(refusal.value)
 
 
 def test_a_grant_that_is_one_statement_too_many_is_blamed(lab):

@@ -94,7 +94,7 @@ def _by_rule(rule: ErrorRule, operation: str, code: str, message: str) -> Provid
         case Means.ABSENT:
             return Absent(text)
         case Means.WAIT:
-            return NotYet(text)
+            return NotYet(f"{text} {rule.cure}".rstrip())
         case reason:
             refusal = Permanent(reason, f"{text} {rule.cure or _CURES[reason]}")
             refusal.code = code

@@ -61,7 +61,13 @@ _ERRORS = (
     # These have the code of a bad request, though what they name may be only moments old.
     ErrorRule(
         Means.WAIT,
-        message="Unable to validate|target bucket for logging does not exist"
+        message="Unable to validate",
+        cure="If this lasts, see that the destination exists, and that its policy and its key's "
+        "admit S3. Setpoint does that only for a queueRef, a topicRef and a keyRef.",
+    ),
+    ErrorRule(
+        Means.WAIT,
+        message="target bucket for logging does not exist"
         "|Destination bucket must (exist|have versioning)",
     ),
     ErrorRule(Stalled.INVALID_SPEC, message="Invalid principal in policy", may_settle=True),
