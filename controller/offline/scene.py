@@ -1,7 +1,7 @@
 """A cluster in memory, and the changes that applying the files makes to it."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 
 import orjson
@@ -85,11 +85,20 @@ def strings(manifest: Manifest | None, part: str) -> Json:
     return dict(found) if isinstance(found, dict) else {}
 
 
-def _last_applied(metadata: Json, part: str) -> Json:
-    """Returns the labels or annotations that `kubectl apply` last set, and so would remove."""
+def _last_applied(metadata: Json, part: str) -> Collection[str]:
+    """Returns the labels or annotations that came with the last manifest, and so go with the next.
+
+    kubectl keeps that manifest in an annotation. Server-side apply lists each manager's fields,
+    and the manager that applied the spec is the manifest's.
+    """
     with suppress(LookupError, TypeError, ValueError):
-        return dict(orjson.loads(metadata["annotations"][_LAST_APPLIED])["metadata"][part])
-    return {}
+        return set(orjson.loads(metadata["annotations"][_LAST_APPLIED])["metadata"][part])
+    applied, others = set[str](), set[str]()
+    for entry in metadata.get("managedFields") or ():
+        fields = entry.get("fieldsV1", {})
+        owned = applied if entry.get("operation") == "Apply" and "f:spec" in fields else others
+        owned.update(key[2:] for key in fields.get("f:metadata", {}).get(f"f:{part}", ()))
+    return applied - others
 
 
 async def add_namespaces(cluster: MemoryCluster, files: Files) -> set[str]:

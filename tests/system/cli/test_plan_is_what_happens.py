@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from setpoint.crds.base import PAUSED
 from setpoint.providers.aws.grants import without_grants
 from setpoint.providers.aws.registry import PROVIDERS
 from setpoint.providers.aws.sns.topic_settings import default_policy
@@ -334,3 +335,20 @@ def test_under_another_cluster_name_an_object_is_not_its_own_rival(world, setpoi
     assert "Check --cluster-name" in entries[name]["problems"][0]["message"]
     taking = manifest("Queue", name, adoptFrom=f"test/{world.namespace}/{name}")
     assert plan(setpoint, [taking], *flags)[1][name]["action"] == "adopt"
+
+
+@pytest.mark.parametrize(("paused_by", "action"), [("git", "change"), ("hand", "none")])
+def test_a_pause_goes_with_the_manifest_that_server_side_apply_took_it_from(
+    world, setpoint, paused_by, action
+):
+    name = world.name("queue")
+    old, new = (world.manifest("Queue", name, {"delaySeconds": seconds}) for seconds in (1, 2))
+    world.kube.apply(old)
+    world.ready("Queue", name)
+    pause = {"annotations": {PAUSED: "true"}}
+    if paused_by == "git":
+        world.kube.apply(old | {"metadata": old["metadata"] | pause})
+    else:
+        world.kube.patch("Queue", name, {"metadata": pause}, old["metadata"]["namespace"])
+    _, entries = plan(setpoint, [new], "--kubeconfig", world.control_plane.kubeconfig)
+    assert entries[name]["action"] == action
