@@ -225,6 +225,20 @@ def test_nothing_stands_in_for_an_object_that_a_save_deletes(dev, tmp_path):
     assert "no Topic/hub/events" not in run.err
 
 
+def test_a_revert_brings_back_a_queue_that_another_names_by_arn(dev, tmp_path):
+    target = {"queueARN": "arn:aws:sqs:us-east-1:123456789012:failed"}
+    user, failed = manifest("Queue", "work", deadLetter=target), manifest("Queue", "failed")
+    file = save(tmp_path / "a.yaml", user, failed)
+    run = dev(file, "--no-cluster").healthy()
+    save(file, user)
+    run.says("Queue/default/failed: Deleted")
+    save(file, user, manifest("Queue", "other"))
+    run.says("Queue/default/other: Ready")
+    save(file, user, failed)
+    run.says("Queue/default/failed: Ready", 2)
+    assert "expects the queue" not in run.err
+
+
 @pytest.fixture
 def chart(tmp_path):
     (templates := tmp_path / "chart" / "templates").mkdir(parents=True)

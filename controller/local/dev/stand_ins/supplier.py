@@ -44,8 +44,8 @@ class Supplier:
         self._workloads = Workloads(place, note)
         self._files: Mapping[ObjectKey, Json] = {}
         self._supplied_for: object = None
-        self._gone: set[ObjectKey] = set()
-        """The user's deleted objects. References to them dangle, as in production."""
+        self._gone: dict[ObjectKey, Json] = {}
+        """The user's deleted objects. What names them dangles, as in production."""
         store.listeners.append(self._note_deletion)
         self.lock = asyncio.Lock()
         """Hold it from `supply` until the files are applied."""
@@ -67,7 +67,7 @@ class Supplier:
             stand_ins.append(StandIn(_DEFAULT_ACCOUNT, body))
         bodies |= {stand_in.key: stand_in.body for stand_in in stand_ins}
         await self._supply_workloads(bodies)
-        await self.resources.supply(bodies)
+        await self.resources.supply(self._gone | bodies)
         for stand_in in stand_ins:
             try:
                 if await self.objects.put(stand_in) and stand_in.note:
@@ -93,8 +93,10 @@ class Supplier:
             before = now
 
     def _note_deletion(self, key: ObjectKey, old: Stored | None, new: Stored | None) -> None:
-        if old and not new and LABEL not in old.parse()["metadata"].get("labels", ()):
-            self._gone.add(key)
+        if old and not new and key.kind in KINDS and KINDS[key.kind].identity:
+            body = old.parse()
+            if LABEL not in body["metadata"].get("labels", ()):
+                self._gone[key] = body
 
     def _outside_the_files(self) -> dict[ObjectKey, Json]:
         """The cluster's objects that are neither in the files nor stand-ins."""
