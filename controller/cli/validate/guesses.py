@@ -1,7 +1,8 @@
 """Runs the engine although the files may not tell the controller's region or its own account.
 
 The first run uses values that no file has. If an error names a real region or account, the engine
-runs again with that one. An error that then goes away is not certain.
+runs again with that one. An error that then goes away is not certain. Nor is one that comes only
+where an ARN means another namespace's resource among the files.
 """
 
 import re
@@ -11,20 +12,67 @@ from dataclasses import replace
 
 from setpoint.controller.cli.validate.dry_run import dry_run
 from setpoint.controller.cli.validate.findings import Finding
+from setpoint.controller.engine.state.objects import Object, name_in
 from setpoint.controller.offline.scene import Files
+from setpoint.controller.offline.stand_ins.declared import valid_objects
 from setpoint.crds.account import ACCOUNT
+from setpoint.crds.kinds import KINDS
+from setpoint.providers.state import Arn
 
 # As long as the shortest real ones, so that no policy seems larger than it is.
 _NO_REGION, _NO_ACCOUNT = "zz-none-1", "0" * 12
 _REGION = re.compile(r"(?<![\w-])[a-z]{2}(?:-gov)?-[a-z]+-\d(?![\w-])")
 _ACCOUNT_ID = re.compile(r"(?<![\w-])\d{12}(?![\w-])")
+_PLACE = re.compile(rf"arn:[^:]+:[^:]+:{_REGION.pattern}:{_ACCOUNT_ID.pattern}:")
 _MOST_GUESSES = 3
 
 
 async def findings(files: Files, region: str | None) -> list[Finding]:
     """Returns what the engine finds. `region` is the controller's, if it is known."""
     account_id = _reported_account(files) or _NO_ACCOUNT
-    region = region or _NO_REGION
+    region, there = region or _NO_REGION, []
+    if place := _place_of_other_teams(files, region, account_id):
+        there = await dry_run(files, *place)
+        if not _errors(there):
+            return _without_placeholders(there)
+    found = await _where_it_suits(files, region, account_id)
+    known = {finding.place for finding in found}
+    doubt = "Ignore this if the ARN's account or region is not the Account's own."
+    found += (error.as_warning(doubt) for error in _errors(there) if error.place not in known)
+    return _without_placeholders(found)
+
+
+def _place_of_other_teams(files: Files, region: str, account_id: str) -> tuple[str, str] | None:
+    """Returns the region and account in which an ARN would mean another namespace's resource.
+
+    What is known of the two stays as it is.
+    """
+    objects = (Object(key, manifest.body) for key, manifest in files.items() if key.kind in KINDS)
+    named = [
+        (obj.key.namespace, field.kind, name, arn)
+        for obj in objects
+        for field, arn in obj.arns
+        if _PLACE.match(arn) and (name := name_in(field, arn))
+    ]
+    if not named:
+        return None
+    declared = valid_objects({key: manifest.body for key, manifest in files.items()}).values()
+    owners = {(obj.key.kind, obj.name): obj for obj in declared if not obj.observes}
+    for namespace, kind, name, arn in named:
+        owner, meant = owners.get((kind, name)), Arn.parse(arn)
+        if owner and owner.key.namespace != namespace and owner.may_be_at(arn):
+            is_region_open = region == _NO_REGION and not owner.region
+            is_account_open = account_id == _NO_ACCOUNT and not owner.account_id
+            if is_region_open or is_account_open:
+                return (
+                    meant.region if is_region_open else region,
+                    meant.account_id if is_account_open else account_id,
+                )
+    return None
+
+
+async def _where_it_suits(files: Files, region: str, account_id: str) -> list[Finding]:
+    """Returns the findings in the region and account that have the fewest errors."""
     found = await dry_run(files, region, account_id)
     for guess in _named(_REGION, found)[:_MOST_GUESSES] if region == _NO_REGION else ():
         there = await dry_run(files, guess, account_id)
@@ -33,7 +81,7 @@ async def findings(files: Files, region: str | None) -> list[Finding]:
             region, found = guess, there
     if account_id == _NO_ACCOUNT:
         found = await _doubting_accounts(found, files, region)
-    return [replace(finding, message=_without_placeholders(finding.message)) for finding in found]
+    return found
 
 
 async def _doubting_accounts(found: list[Finding], files: Files, region: str) -> list[Finding]:
@@ -95,5 +143,8 @@ def _named(pattern: re.Pattern[str], found: Iterable[Finding]) -> list[str]:
     return [value for value, _ in counts.most_common()]
 
 
-def _without_placeholders(message: str) -> str:
-    return message.replace(_NO_REGION, "$(region)").replace(_NO_ACCOUNT, "$(accountID)")
+def _without_placeholders(found: Iterable[Finding]) -> list[Finding]:
+    def plain(message: str) -> str:
+        return message.replace(_NO_REGION, "$(region)").replace(_NO_ACCOUNT, "$(accountID)")
+
+    return [replace(finding, message=plain(finding.message)) for finding in found]

@@ -25,7 +25,7 @@ def check_each(
     for manifest in reading.manifests:
         problems += _own_problems(manifest)
     for other in reading.others:
-        problems += _unquoted_labels(other)
+        problems += _unquoted_metadata(other)
     for manifests in clusters or [reading.manifests]:
         problems += relations.by_key(manifests, namespace)[1]
     return in_order(reading, problems)
@@ -54,15 +54,16 @@ def is_accepted(manifest: Manifest) -> bool:
     )
 
 
-def _unquoted_labels(other: Manifest) -> Iterator[Problem]:
-    """Warns of a Namespace's labels that are not text, since no Account would select by them."""
+def _unquoted_metadata(other: Manifest) -> Iterator[Problem]:
+    """Warns of a Namespace's labels and annotations that are not text."""
     if (other.api_version, other.kind) != ("v1", NAMESPACE) or not other.name:
         return
-    labels = other.body["metadata"].get("labels")
-    for key, value in labels.items() if isinstance(labels, dict) else ():
-        if not isinstance(value, str | None):
-            message = "Kubernetes takes only text here. Put it in quotes."
-            yield other.problem(("metadata", "labels", key), message, is_warning=True)
+    for part in ("labels", "annotations"):
+        entries = other.body["metadata"].get(part)
+        for key, value in entries.items() if isinstance(entries, dict) else ():
+            if not isinstance(value, str | None):
+                message = "Kubernetes takes only text here. Put it in quotes."
+                yield other.problem(("metadata", part, key), message, is_warning=True)
 
 
 def _own_problems(manifest: Manifest) -> Iterator[Problem]:

@@ -24,7 +24,7 @@ def warnings(files: Mapping[ObjectKey, Manifest]) -> Iterator[Problem]:
     if not any(map(_has_arns, files.values())):
         return
     declared = valid_objects({key: manifest.body for key, manifest in files.items()}).values()
-    closed = {(*obj.key[:2], obj.name): obj.key for obj in declared if _admits_nobody(obj)}
+    closed = {(*obj.key[:2], obj.name): obj for obj in declared if _admits_nobody(obj)}
     receivers = {
         target_key(ref) for obj in declared for ref in obj.references if ref.field.is_a(Receiver)
     }
@@ -32,11 +32,13 @@ def warnings(files: Mapping[ObjectKey, Manifest]) -> Iterator[Problem]:
         roles = (Receiver, DeliveryKey) if obj.key in receivers else (Receiver,)
         for field in (field for field in obj.kind.references if field.is_a(*roles)):
             for path, holder in field.holders(obj.spec):
-                name = name_in(field, holder.get(field.arn_field, ""))
-                if name and (target := closed.get((field.kind, obj.key.namespace, name))):
+                text = holder.get(field.arn_field, "")
+                target = closed.get((field.kind, obj.key.namespace, name_in(field, text)))
+                if target and target.may_be_at(text):
                     message = (
-                        f"{target} has no policy that admits the sender, and only a reference "
-                        f"gets a grant. Write {field.keys[-1]}: {{name: {target.name}}}."
+                        f"If this is {target.key}, write {field.keys[-1]}: "
+                        f"{{name: {target.key.name}}}. It has no policy, and only a reference "
+                        "gets the sender a grant."
                     )
                     place = "spec", *path, field.arn_field
                     yield files[obj.key].problem(place, message, is_warning=True)
@@ -49,6 +51,6 @@ def _has_arns(manifest: Manifest) -> bool:
 
 def _admits_nobody(obj: Declared) -> bool:
     """Returns whether the object makes a resource whose policy has nothing but grants."""
-    if not obj.kind.grants or obj.expects_resource:
+    if not (obj.kind.grants and obj.name) or obj.expects_resource:
         return False
     return _OTHER_WAYS.isdisjoint(obj.spec | defaults_for(obj.kind, obj.spec, obj.account_spec))

@@ -12,6 +12,7 @@ from setpoint.crds.kinds import KINDS
 from setpoint.crds.names import aws_name
 from setpoint.crds.references import Reference, find_references
 from setpoint.crds.validation import SpecError, parse_spec
+from setpoint.providers.state import Arn
 
 
 @frozen
@@ -61,6 +62,12 @@ class Declared:
     @property
     def references(self) -> list[Reference]:
         return list(find_references(self.kind.references, self.spec, self.key.namespace))
+
+    def may_be_at(self, arn: str) -> bool:
+        """Returns whether an ARN's region and account can be its own. A bare name has neither."""
+        region, account_id = Arn.parse(arn)[2:4] if ":" in arn else ("", "")
+        pairs = (region, self.region), (account_id, self.account_id)
+        return all(given == own for given, own in pairs if given and own)
 
 
 def account_key(spec: Json) -> ObjectKey:

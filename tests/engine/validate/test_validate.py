@@ -394,20 +394,37 @@ ADMITTING = (
         (BY_ARN + manifest(), "queueRef: {name: orders}"),
         (BY_ARN + manifest(spec=f"{{policy: {ADMITTING}}}"), None),
         (BY_ARN, None),
+        (BY_ARN + manifest(spec="{region: eu-west-1}"), None),
         (BY_ALIAS + notifying("queueRef: {name: orders}"), "keyRef: {name: k}"),
         (BY_ALIAS, None),
     ],
 )
 def test_a_declared_target_that_gets_no_grant_without_a_reference_is_a_warning(text, cure):
     result = validate(text)
-    warnings = [line for line in result.stderr.splitlines() if "gets a grant" in line]
+    warnings = [line for line in result.stderr.splitlines() if "the sender a grant" in line]
     assert result.exit_code == 0
-    assert [line.rpartition("Write ")[2] for line in warnings] == ([f"{cure}."] if cure else [])
+    assert [f"write {cure}." in line for line in warnings] == ([True] if cure else [])
 
 
 def test_a_namespaces_label_that_is_not_text_is_a_warning():
-    result = validate(
-        "apiVersion: v1\nkind: Namespace\nmetadata: {name: a, labels: {on-call: true}}"
-    )
+    metadata = "{name: a, labels: {on-call: true}, annotations: {a: 3}}"
+    result = validate(f"apiVersion: v1\nkind: Namespace\nmetadata: {metadata}")
     assert "warning: Namespace/a: metadata.labels.on-call" in result.stderr
+    assert "warning: Namespace/a: metadata.annotations.a" in result.stderr
     assert "quotes" in result.stderr
+
+
+@pytest.mark.parametrize("flags", [(), ("--region", "us-east-1")])
+@pytest.mark.parametrize(
+    ("theirs", "warned"),
+    [("{}", True), ("{allowedNamespaces: [default]}", False), ("{region: eu-west-1}", False)],
+)
+def test_an_arn_that_may_mean_another_namespaces_resource_is_a_warning(theirs, warned, flags):
+    topic = manifest("Topic", "news", theirs, "namespace: hub")
+    result = validate(
+        topic + notifying("topicARN: 'arn:aws:sns:us-east-1:123456789012:news'"), *flags
+    )
+    assert result.exit_code == 0
+    assert (
+        "warning: Bucket/files" in result.stderr and "another namespace's" in result.stderr
+    ) is warned
