@@ -241,6 +241,18 @@ async def test_two_teams_that_name_each_others_new_queue_do_not_wait_for_each_ot
     assert "WaitingForReference" not in states
 
 
+async def test_a_default_is_judged_again_as_soon_as_what_it_names_changes_hands(memory_sim):
+    sim, theirs = memory_sim, await memory_sim.add_namespace("theirs")
+    defaults = {"topic": {"encryption": {"kmsKeyID": "alias/late"}}}
+    await sim.apply("Account", "default", namespaceSelector={}, defaults=defaults)
+    await sim.apply("Topic", "early", intervalSeconds=DAY)
+    await sim.run()
+    assert await sim.state("Topic", "early") == "Converged"
+    await sim.apply("Key", "late", namespace=theirs)
+    await sim.run()
+    assert await sim.state("Topic", "early") == "NotAllowed"
+
+
 async def test_a_spec_follows_the_consent_of_a_topic_that_it_names_by_arn(memory_sim):
     sim, theirs = memory_sim, await memory_sim.add_namespace("theirs")
     await sim.apply("Topic", "news", namespace=theirs, allowedNamespaces=[sim.namespace])

@@ -159,7 +159,7 @@ async def _read_cluster(files: "Files", flags: dict[str, Any]) -> "tuple[str, Vi
     from setpoint.controller.kube.keys import NAMESPACE
     from setpoint.crds.kinds import KINDS
 
-    ours = [Object(key, manifest.body) for key, manifest in files.items() if key.kind in KINDS]
+    ours = [Object(key, {"spec": files[key].spec}) for key in files if key.kind in KINDS]
     namespaces = {obj.key.namespace for obj in ours} - {""}
     namespaces |= {key.name for key in files if key.kind == NAMESPACE}
     targets = [target_of(reference) for obj in ours for reference in obj.references]

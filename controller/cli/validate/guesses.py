@@ -47,7 +47,7 @@ def _place_of_other_teams(files: Files, region: str, account_id: str) -> tuple[s
 
     What is known of the two stays as it is.
     """
-    objects = (Object(key, manifest.body) for key, manifest in files.items() if key.kind in KINDS)
+    objects = (Object(key, {"spec": files[key].spec}) for key in files if key.kind in KINDS)
     named = [
         (obj.key.namespace, field.kind, name, arn)
         for obj in objects

@@ -179,7 +179,7 @@ def is_ruling_current(spec: ResolvedSpec, cache: Cache) -> bool:
     That depends on whose the resources are that it names by ARN, which can change while it waits.
     """
     obj = spec.obj
-    if not obj.named_resources:
+    if not (obj.named_resources or spec.defaulted.difference(spec.implied)):
         return True
     ruling = rule_on(spec, obj.ownership, obj.ownership.account_id, CachedNeighbours(cache))
     recorded = obj.status.get("brokenRules", ())

@@ -45,6 +45,7 @@ def woken(
         return {}
     shows = _visible_to_others(before) != _visible_to_others(after)
     found = dict.fromkeys(_neighbours(key, before, after, cache) if shows else (), False)
+    found |= dict.fromkeys(_naming_by_default(before, after, cache) if shows else (), False)
     found |= dict.fromkeys(_competitors(key, before, after, cache), True)
     found |= dict.fromkeys(_waiting_for_released(before, after, cache), True)
     if shows or (before and before.seen) != (after and after.seen):
@@ -114,6 +115,25 @@ def _neighbours(
             for field, arn in obj.read_arns:
                 with suppress(TypeError):  # The spec may hold no ARN at all.
                     yield from cache.aiming_at(field.kind, Arn.parse(arn).name)
+
+
+def _naming_by_default(
+    before: Object | None, after: Object | None, cache: Cache
+) -> Iterator[ObjectKey]:
+    """Yields the objects of each Account whose defaults name this one's resource.
+
+    They can be very many, so it does so only if the resource's owner or its consent has changed.
+    """
+
+    def owner(obj: Object | None) -> object:
+        if obj is None or not obj.subject.ownership.claimed:
+            return None
+        return obj.subject.ownership.arn, obj.spec.get("allowedNamespaces")
+
+    sides = (side.subject for side in (before, after) if side and owner(before) != owner(after))
+    for name in {name for obj in sides for name in resource_names(obj)}:
+        for account in (key for key in cache.naming(name) if key.kind == ACCOUNT.name):
+            yield from cache.referrers(account)
 
 
 def _linked_by_rights(obj: Object, cache: Cache) -> Iterator[ObjectKey]:

@@ -69,6 +69,8 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
             yield "uses", holding["arn"]
     if subject.renamed_from:
         yield "linked", subject.renamed_from
+    for name in obj.named_resources:
+        yield "names", name
     if not key.namespace:
         return
     yield "in", key.namespace
@@ -90,8 +92,6 @@ def _index_entries(obj: Object) -> Iterator[Hashable]:
         yield "under", arn
     for watch, watched in obj.watched:
         yield "watches", watch.label, watched
-    for name in obj.named_resources:
-        yield "names", name
     if (derivation := obj.kind.derivation) and not obj.ready:
         # Its role may still have a right that the spec has dropped.
         granted = _ARN.findall(str(obj.ownership.observed.get(derivation.rights, "")))

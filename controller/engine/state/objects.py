@@ -219,7 +219,15 @@ class Object:
 
     @property
     def named_resources(self) -> set[str]:
-        """The names of the resources that it gives by ARN, ID or name, and not by reference."""
+        """The names of the resources that it gives by ARN, ID or name, and not by reference.
+
+        An Account gives those in its defaults.
+        """
+        if self.kind is ACCOUNT:
+            defaults = _mapping(self.spec.get("defaults"))
+            keys = (ObjectKey(kind, "", "") for kind in KINDS if kind.lower() in defaults)
+            takers = (Object(key, {"spec": defaults[key.kind.lower()]}) for key in keys)
+            return {name for taker in takers for name in taker.named_resources}
         if derivation := self.kind.derivation:
             return set(derivation.named_resources(self.spec))
         return set(filter(None, starmap(name_in, self.arns)))

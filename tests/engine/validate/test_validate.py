@@ -428,3 +428,15 @@ def test_an_arn_that_may_mean_another_namespaces_resource_is_a_warning(theirs, w
     assert (
         "warning: Bucket/files" in result.stderr and "another namespace's" in result.stderr
     ) is warned
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_default_that_names_another_namespaces_bucket_is_refused_in_any_order(step):
+    terms = "{namespaceSelector: {}, defaults: {bucket: {logging: {bucket: central}}}}"
+    central = manifest("Bucket", "central", "{logging: {}}", "namespace: platform")
+    objects = [manifest("Account", "default", terms), central, manifest("Bucket", "files")]
+    assert "error: Bucket/files: spec.logging.bucket" in validate("".join(objects[::step])).stderr
+
+
+def test_metadata_that_the_server_sets_is_not_read():
+    assert validate(manifest(metadata="generation: abc")).exit_code == 0
