@@ -172,9 +172,14 @@ def test_a_fight_is_reported_and_slowed_until_it_ends(new_world):
     world.apply("Queue", name, {"delaySeconds": 1})
     url = world.ready("Queue", name)["status"]["url"]
 
+    def is_read_back():
+        calls = [call for call in world.aws_calls() if call.operation.endswith("QueueAttributes")]
+        return not calls[-1].is_write and calls[-1].status == 200
+
     def fight_back():
         eventually(lambda: world.aws.queue_attributes(name)["DelaySeconds"] == "1")
-        world.ready("Queue", name)
+        # A change before the read-back looks like lag, so the next write would be no new repair.
+        eventually(is_read_back)
         world.aws.sqs.set_queue_attributes(QueueUrl=url, Attributes={"DelaySeconds": "9"})
 
     while world.controller.metric("setpoint_drift_repairs_total", kind="Queue") < 5:
