@@ -44,8 +44,10 @@ def woken(
     if key.kind not in KINDS:
         return {}
     shows = _visible_to_others(before) != _visible_to_others(after)
-    found = dict.fromkeys(_neighbours(key, before, after, cache) if shows else (), False)
-    found |= dict.fromkeys(_naming_by_default(before, after, cache) if shows else (), False)
+    found: dict[ObjectKey, bool] = {}
+    if shows:
+        found |= dict.fromkeys(_neighbours(key, before, after, cache), False)
+        found |= dict.fromkeys(_naming_by_default(before, after, cache), False)
     found |= dict.fromkeys(_competitors(key, before, after, cache), True)
     found |= dict.fromkeys(_waiting_for_released(before, after, cache), True)
     if shows or (before and before.seen) != (after and after.seen):
@@ -130,7 +132,9 @@ def _naming_by_default(
             return None
         return obj.subject.ownership.arn, obj.spec.get("allowedNamespaces")
 
-    sides = (side.subject for side in (before, after) if side and owner(before) != owner(after))
+    if owner(before) == owner(after):
+        return
+    sides = (side.subject for side in (before, after) if side)
     for name in {name for obj in sides for name in resource_names(obj)}:
         for account in (key for key in cache.naming(name) if key.kind == ACCOUNT.name):
             yield from cache.referrers(account)

@@ -6,14 +6,13 @@ drops what it sends, and the engine cannot foresee that.
 
 from collections.abc import Iterator, Mapping
 
-from setpoint.controller.engine.state.objects import name_in
+from setpoint.controller.engine.state.objects import Object, name_in
 from setpoint.controller.kube.keys import ObjectKey
 from setpoint.controller.offline.manifests.problems import Problem
 from setpoint.controller.offline.manifests.reader import Manifest
 from setpoint.controller.offline.stand_ins.declared import Declared, target_key, valid_objects
 from setpoint.crds.defaults import defaults_for
-from setpoint.crds.kinds import KINDS
-from setpoint.crds.references import DeliveryKey, Receiver, named_arns
+from setpoint.crds.references import DeliveryKey, Receiver
 
 # With any of these, the target may admit a sender without Setpoint's help.
 _OTHER_WAYS = {"policy", "aclGrants", "unmanaged"}
@@ -21,7 +20,7 @@ _OTHER_WAYS = {"policy", "aclGrants", "unmanaged"}
 
 def warnings(files: Mapping[ObjectKey, Manifest]) -> Iterator[Problem]:
     """Warns of each such target that the same namespace declares, and that has no policy."""
-    if not any(map(_has_arns, files.values())):
+    if not any(Object(key, {"spec": files[key].spec}).arns for key in files):
         return
     declared = valid_objects({key: manifest.body for key, manifest in files.items()}).values()
     closed = {(*obj.key[:2], obj.name): obj for obj in declared if _admits_nobody(obj)}
@@ -42,11 +41,6 @@ def warnings(files: Mapping[ObjectKey, Manifest]) -> Iterator[Problem]:
                     )
                     place = "spec", *path, field.arn_field
                     yield files[obj.key].problem(place, message, is_warning=True)
-
-
-def _has_arns(manifest: Manifest) -> bool:
-    fields = KINDS[manifest.kind].references
-    return any(arn for field in fields for arn in named_arns(field, manifest.spec))
 
 
 def _admits_nobody(obj: Declared) -> bool:
