@@ -217,6 +217,7 @@ ACCESS = Kind(
         )
         for field, kind in _TARGETS.items()
     ),
+    not_settings=("serviceAccount", "createServiceAccount"),
     derivation=Derivation(
         ("rolePath", "permissionsBoundary", "trustPolicy", "allow", "policyARNs", "associations"),
         account_field="workloadIdentity",

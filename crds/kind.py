@@ -181,9 +181,15 @@ class Kind:
         return issubclass(self.spec, DelayableSpec)
 
     @cached_property
+    def derived_settings(self) -> tuple[str, ...]:
+        return self.derivation.settings if self.derivation else ()
+
+    @cached_property
     def settings(self) -> tuple[str, ...]:
-        if self.derivation:
-            return self.derivation.settings
+        """The derived settings, and every field of the spec that is not known to be something else.
+
+        A new field is thus a setting by default, and cannot be accepted and then ignored.
+        """
         others = {
             "name",
             EXPECT,
@@ -191,5 +197,7 @@ class Kind:
             RETIRED_KEYS,
             *DelayableSpec.model_fields,
             *self.not_settings,
+            *self.derived_settings,
         }
-        return tuple(field for field in self.spec.model_fields if field not in others)
+        plain = (field for field in self.spec.model_fields if field not in others)
+        return (*self.derived_settings, *plain)

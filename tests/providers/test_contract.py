@@ -1,8 +1,10 @@
 """The contract that every provider keeps, for every setting."""
 
+from dataclasses import replace
 from typing import get_args
 
 import pytest
+from pydantic import create_model
 
 from setpoint.crds.base import Model
 from setpoint.crds.kinds import KINDS
@@ -22,7 +24,7 @@ ROWS = [(kind, name, case) for kind, cases in CASES.items() for name, case in ca
 
 def rows(keep=lambda case: True, declared_only=False):
     """`declared_only` leaves out the settings that are derived, and so are no fields of a spec."""
-    kept = (row for row in ROWS if not (declared_only and KINDS[row[0]].derivation))
+    kept = (row for row in ROWS if not (declared_only and row[1] in KINDS[row[0]].derived_settings))
     chosen = [pytest.param(*row, id=f"{row[0]}.{row[1]}") for row in kept if keep(row[2])]
     return pytest.mark.parametrize(("kind", "name", "case"), chosen)
 
@@ -53,6 +55,12 @@ def test_every_setting_has_a_unit_and_examples(kind):
     settings = sorted(KINDS[kind].settings)
     assert {setting.name for setting in PROVIDERS[kind].settings} >= set(settings)
     assert sorted(name for name, case in CASES[kind].items() if case.examples) == settings
+
+
+@pytest.mark.parametrize("kind", MANAGED_KINDS)
+def test_a_new_field_of_a_spec_is_a_setting_and_so_needs_those(kind):
+    spec = create_model("Wider", __base__=KINDS[kind].spec, novel=(int | None, None))
+    assert replace(KINDS[kind], spec=spec).settings == (*KINDS[kind].settings, "novel")
 
 
 @rows(declared_only=True)
@@ -89,7 +97,7 @@ def test_drift_is_repaired_only_where_it_is_declared(lab, kind, name, case):
     other = case.examples[0][1] if len(case.examples) > 1 else case.after_reset
     subject = lab.made(kind, {name: value}, **case.needs)
     case.place.write(lab.aws, subject, filled(other, subject))
-    if not (case.required or KINDS[kind].derivation):  # A derived setting is always managed.
+    if not (case.required or name in KINDS[kind].derived_settings):  # Those are always managed.
         subject.managed.discard(name)
         assert subject.plan({}) == []
     assert subject.converge({name: value}) == [name]

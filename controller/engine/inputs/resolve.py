@@ -122,7 +122,10 @@ class ResolvedSpec:
 
     @cached_property
     def declared(self) -> list[str]:
-        return [name for name in self.obj.kind.settings if name in self.spec or self.gathered]
+        kind = self.obj.kind
+        return [
+            name for name in kind.settings if name in self.spec or name in kind.derived_settings
+        ]
 
     @cached_property
     def field_paths(self) -> frozenset[str]:
