@@ -170,6 +170,13 @@ def printed_policy(*options):
     return json.loads(result.stdout)
 
 
+def rights_for_roles():
+    """The actions that the controller is given for Accesses, under whatever conditions."""
+    boundary = f"--permissions-boundary=arn:aws:iam::{ACCOUNT_ID}:policy/workloads"
+    statements = printed_policy("--kind=access", boundary)["Statement"]
+    return {action for statement in statements for action in statement["Action"]}
+
+
 def _holds(operator, actual, allowed):
     assert operator in ("StringEquals", "StringEqualsIfExists"), f"{operator} is not known here"
     return operator.endswith("IfExists") if actual is None else actual in allowed

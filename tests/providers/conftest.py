@@ -12,7 +12,7 @@ from setpoint.providers.aws.client import clients, limits
 from setpoint.providers.aws.client.session import AwsSession
 from setpoint.providers.aws.cloud import AWS
 from setpoint.providers.aws.service import Quotas
-from tests.harness.iam import denied
+from tests.harness.iam import denied, rights_for_roles
 from tests.harness.proxy import Proxy
 from tests.providers.examples import make_neighbours
 from tests.providers.identity_examples import make_identity_neighbours
@@ -51,12 +51,14 @@ def workbench(session_aws):
 @pytest.fixture
 def lab(workbench, aws, monkeypatch):
     run, cloud, proxy = workbench
-    attempt = AwsSession._attempt
+    attempt, used_for_roles = AwsSession._attempt, set()
 
     def checked(self, service, region, operation, parameters, *more, **named):
         shape = _model(service).operation_model(operation).input_shape
         validate_parameters(parameters, shape)
         _check_enums(parameters, shape)
+        if service in ("iam", "eks"):
+            used_for_roles.add(f"{service}:{operation}")
         return attempt(self, service, region, operation, parameters, *more, **named)
 
     monkeypatch.setattr(AwsSession, "_attempt", checked)
@@ -70,6 +72,7 @@ def lab(workbench, aws, monkeypatch):
     yield Lab(run, cloud, aws, proxy)
     proxy.heal()
     assert denied(proxy.calls()) == []
+    assert used_for_roles - rights_for_roles() == set(), "List each in its setting's `actions`."
     for call in proxy.calls(service="s3"):
         if call.operation not in ("CreateBucket", "ListBuckets"):
             assert "x-amz-expected-bucket-owner" in call.headers, call

@@ -141,7 +141,7 @@ ROLE_BASE = {
     "policyARNs": [],
     "associations": [],
 }
-"""A role's settings are derived, so each always has a value, and is in AWS's shape already."""
+"""A value for each of a role's derived settings, which always have one."""
 ACCESS = {
     "rolePath": Case(
         Place("iam", lambda iam, role: _role(iam, role)["Path"]),

@@ -210,11 +210,14 @@ class Platform(Bench):
             return None
         inline = self.iam.list_role_policies(**named)["PolicyNames"]
         attached = self.iam.list_attached_role_policies(**named)["AttachedPolicies"]
+        for set_by_aws in ("RoleId", "CreateDate", "RoleLastUsed"):
+            role.pop(set_by_aws, None)
         return {
-            "arn": role["Arn"],
-            "boundary": role.get("PermissionsBoundary", {}).get("PermissionsBoundaryArn"),
-            "trust": role["AssumeRolePolicyDocument"],
-            "tags": {tag["Key"]: tag["Value"] for tag in role.get("Tags", ())},
+            "arn": role.pop("Arn"),
+            "boundary": role.pop("PermissionsBoundary", {}).get("PermissionsBoundaryArn"),
+            "trust": role.pop("AssumeRolePolicyDocument"),
+            "tags": {tag["Key"]: tag["Value"] for tag in role.pop("Tags", ())},
+            "rest": {name: value for name, value in role.items() if value},
             "inline": {
                 one: self.iam.get_role_policy(**named, PolicyName=one)["PolicyDocument"]
                 for one in inline

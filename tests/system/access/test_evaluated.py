@@ -1,19 +1,21 @@
 """What the policies allow and deny, in the judgement of an evaluator that is not Setpoint's."""
 
 import json
+import re
 from dataclasses import replace
 from functools import partial
 
 import pytest
 
 from tests.harness import simulator
-from tests.harness.iam import printed_policy
+from tests.harness.iam import printed_policy, rights_for_roles
 from tests.harness.simulator import Request
 from tests.providers.access.platform import ACCOUNT_ID, allow, policy
 
 OTHER_ACCOUNT = "444455556666"
 ROLES = f"arn:aws:iam::{ACCOUNT_ID}:role"
 BOUNDARY = f"arn:aws:iam::{ACCOUNT_ID}:policy/workloads"
+CHANGES_A_ROLE = re.compile(r"iam:(?!Get|List|Tag|Untag|Pass).*Role")
 KEY_POLICY = policy("kms:*", Principal={"AWS": f"arn:aws:iam::{ACCOUNT_ID}:root"})
 ON_OBJECTS = """GetObject GetObjectVersion PutObject AbortMultipartUpload ListMultipartUploadParts
     DeleteObject DeleteObjectVersion PutObjectAcl PutObjectTagging PutObjectRetention
@@ -265,19 +267,22 @@ async def test_the_controllers_policy_allows_every_call_that_it_makes(platform):
                     ask("iam:PassRole", held.arn, pods),
                 )
     simulator.check(allowed=requests)
-    printed = {action for one in requests[0].policies[0]["Statement"] for action in one["Action"]}
-    assert printed == {one.action for one in requests}, "It has a right that it never uses."
+    unused = rights_for_roles() - {one.action for one in requests}
+    assert not unused, "Declare the setting that needs it above, or take the right away."
 
 
 def test_the_controller_cannot_raise_anyones_rights():
-    changes = """CreateRole PutRolePolicy AttachRolePolicy UpdateAssumeRolePolicy DeleteRolePolicy
+    known = """CreateRole PutRolePolicy AttachRolePolicy UpdateAssumeRolePolicy DeleteRolePolicy
         DetachRolePolicy PutRolePermissionsBoundary DeleteRole"""
+    # A right that a new setting brings is held to the same conditions.
+    changes = {f"iam:{name}" for name in known.split()}
+    changes |= set(filter(CHANGES_A_ROLE.match, rights_for_roles()))
     ask, ours, own = as_controller(), f"{ROLES}/setpoint/shop-worker", f"{ROLES}/setpoint"
     bounded = {"iam:PermissionsBoundary": BOUNDARY}
     pods = {"iam:PassedToService": "pods.eks.amazonaws.com"}
     misplaced = f"{ROLES}/setpoint/controller"
     association = f"arn:aws:eks:us-east-1:{ACCOUNT_ID}:podidentityassociation/prod/a-1"
-    allowed = [ask(f"iam:{name}", ours, bounded) for name in changes.split()]
+    allowed = [ask(action, ours, bounded) for action in sorted(changes)]
     allowed += (ask("iam:TagRole", ours), ask("iam:PassRole", ours, pods))
     denied = [
         ask("iam:DeleteRolePermissionsBoundary", ours, bounded),
@@ -290,9 +295,9 @@ def test_the_controller_cannot_raise_anyones_rights():
         ask("eks:DeletePodIdentityAssociation", association),
         ask("eks:UpdatePodIdentityAssociation", association),
     ]
-    for name in changes.split():
+    for action in sorted(changes):
         wider = {"iam:PermissionsBoundary": "arn:aws:iam::aws:policy/AdministratorAccess"}
-        denied += (ask(f"iam:{name}", ours), ask(f"iam:{name}", ours, wider))
+        denied += (ask(action, ours), ask(action, ours, wider))
     for one in allowed:
         denied += (replace(one, resource=role) for role in (own, f"{ROLES}/admin"))
         denied.append(as_controller(own=misplaced)(one.action, misplaced, bounded | pods))
