@@ -169,7 +169,8 @@ class AccessOutput(Model):
 
 
 class AccessSpec(Model):
-    """What the pods of one ServiceAccount may do. Anything else on their role is drift."""
+    """What the pods of one ServiceAccount may do. Any other trust, boundary or policy on their
+    role is drift."""
 
     serviceAccount: ObjectName | None = None
     """The ServiceAccount, in this namespace, whose pods get the role. Default: `metadata.name`."""

@@ -139,7 +139,7 @@ class Kind:
     not_settings: tuple[str, ...] = ()
     """The kind's own fields that say which resource it is, or that never reach AWS."""
     deletion_options: tuple[str, ...] = ()
-    """Those of them that the call which deletes the resource takes."""
+    """The fields of `not_settings` that are parameters of the call that deletes the resource."""
     only_purge_deletes: bool = False
     """Nobody can tell what data depends on such a resource, so `Delete` retains it."""
     tag_keys_ignore_case: bool = False

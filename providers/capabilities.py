@@ -101,7 +101,7 @@ class HasAttachments(Capability, Protocol):
     """A resource that leaves something elsewhere in AWS, such as a role's association."""
 
     @abstractmethod
-    async def detach(self) -> frozenset[str]:
+    async def remove_attachments(self) -> frozenset[str]:
         """Removes what is ours in each of `target.attachments`, even if the resource is gone.
 
         Returns the places where it saw something. In the others, a lagging read may hide ours.

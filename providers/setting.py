@@ -95,9 +95,10 @@ class Setting(ABC, Generic[R]):
     def beside_default(
         self, value: Any, default: Any, desired: Desired, only_in: Any = None
     ) -> Any:
-        """Returns a declared value, with the parts of an Account's default that stay beside it.
+        """Returns a declared value, plus what it cannot override of the Account's default.
 
-        Given an observed value as `only_in`, it adds only the parts which that has.
+        For example, a declared policy keeps the default policy's Deny statements. `only_in` is
+        AWS's present value. If it is given, only the parts that AWS has already are added.
         """
         return value
 

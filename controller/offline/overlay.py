@@ -205,7 +205,7 @@ class _Resource:
             del layers[key]
         self._overlay.writes.append(Deleted(found.arn, self.target.purging, contents))
 
-    async def detach(self) -> frozenset[str]:
+    async def remove_attachments(self) -> frozenset[str]:
         return self.target.attachments  # It is part of a deletion, which is recorded.
 
     async def measure(self, names: Collection[str], window: Window) -> Measured:

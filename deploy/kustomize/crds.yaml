@@ -5121,7 +5121,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: What the pods of one ServiceAccount may do. Anything else on their role is drift.
+            description: What the pods of one ServiceAccount may do. Any other trust, boundary or policy
+              on their role is drift.
             properties:
               serviceAccount:
                 maxLength: 253

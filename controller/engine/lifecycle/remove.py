@@ -103,7 +103,7 @@ async def remove(p: Pass, obj: Object, session: Session, ownership: Ownership, p
         attached = HasAttachments.of(resource) if ownership.attachments else None
         if attached and (isinstance(decision, Remove) or not seen.observed):
             await p.confirm()
-            unseen = ownership.attachments - await attached.detach()
+            unseen = ownership.attachments - await attached.remove_attachments()
             p.draft.ownership = p.draft.ownership._replace(attachments=unseen)
         match decision:
             case ProviderError() as problem:

@@ -154,9 +154,10 @@ async def restore(context: Context, obj: Object, ownership: Ownership) -> None:
 
 
 async def _is_left_behind(context: Context, obj: Object, found: Json, wanted: Json) -> bool:
-    """Whether a deleted object wrote it, which this one follows as after a rename.
+    """Says whether this object may take over a ConfigMap from its own former name.
 
-    A renamed resource has the same values. A renamed Access has a new role, and so other ones.
+    The ConfigMap's owner must be deleted, and its values must be the ones that this object would
+    write. Between two Accesses the values may differ, since a renamed Access gets a new role.
     """
     if (key := owner_of(found)) is None:
         return False

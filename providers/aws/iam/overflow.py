@@ -87,12 +87,12 @@ class OverflowPolicies:
             policy = {"PolicyName": arn.rpartition("/")[2], "Path": path, "PolicyDocument": text}
             await self.role.change(_OWN_POLICIES, "CreatePolicy", **policy)
         if not (stored and stored.is_attached):
-            await self.role.change_role(_ATTACHED_POLICIES, "AttachRolePolicy", PolicyArn=arn)
+            await self.role.change_policies(_ATTACHED_POLICIES, "AttachRolePolicy", PolicyArn=arn)
 
     async def delete(self, stored: Stored) -> None:
         if stored.is_attached:
             with suppress(Absent):
-                await self.role.change_role(
+                await self.role.change_policies(
                     _ATTACHED_POLICIES, "DetachRolePolicy", PolicyArn=stored.arn
                 )
         with suppress(Absent):

@@ -93,16 +93,16 @@ class Role(AwsResource, Derives, HasAttachments):
         pages = self.session.pages(self.service, region, operation, items, RoleName=name)
         return [item async for item in pages]
 
-    async def change_role(self, outdates: str, operation: str, /, **parameters: Any) -> None:
-        """Makes a write to the role, and forgets the read that it outdates.
-
-        `outdates` is a setting's name, or TAGS for anything that GetRole shows.
-        """
+    async def change_role(self, operation: str, /, **parameters: Any) -> None:
+        """Writes something that `get_role` shows, and forgets that read."""
         try:
-            await self.change(outdates, operation, RoleName=self.target.name, **parameters)
+            await self.change(TAGS, operation, RoleName=self.target.name, **parameters)
         finally:
-            if outdates == TAGS:
-                self.forget(_GET_ROLE)
+            self.forget(_GET_ROLE)
+
+    async def change_policies(self, setting: str, operation: str, /, **parameters: Any) -> None:
+        """Changes which policies the role has, and forgets the read of that setting."""
+        await self.change(setting, operation, RoleName=self.target.name, **parameters)
 
     async def get_role(self) -> Json:
         return dict((await self.read_once(_GET_ROLE, lambda: self.call_on_role("GetRole")))["Role"])
@@ -131,14 +131,18 @@ class Role(AwsResource, Derives, HasAttachments):
         present = (await self.find()).tags.keys() - put.keys() if put else ()
         remove = sorted({*remove, *(key for key in present if key.lower() in folded)})
         if remove:
-            await self.change_role(TAGS, "UntagRole", TagKeys=remove)
+            await self.change_role("UntagRole", TagKeys=remove)
         if put:
-            await self.change_role(TAGS, "TagRole", Tags=tag_list(put))
+            await self.change_role("TagRole", Tags=tag_list(put))
 
     async def contents(self) -> Contents:
         return Contents()
 
-    async def detach(self) -> frozenset[str]:
+    async def remove_attachments(self) -> frozenset[str]:
+        """Deletes the overflow policies and the Pod Identity associations.
+
+        Returns the ServiceAccounts for which a read showed an association.
+        """
         if any(map(is_attachment, self.target.attachments)):
             for stored in (await self.overflow.read()).values():
                 await self.overflow.delete(stored)

@@ -21,7 +21,7 @@ from setpoint.providers.policy.comparison import same_policy, widens
 from setpoint.providers.policy.document import parse
 from setpoint.providers.policy.preflight.refusal import Refusal
 from setpoint.providers.setting import Verbatim
-from setpoint.providers.state import TAGS, Desired, Risk, Step
+from setpoint.providers.state import Desired, Risk, Step
 
 if TYPE_CHECKING:
     from setpoint.providers.aws.iam.role import Role
@@ -30,7 +30,7 @@ BOUNDARY, TRUST = "permissionsBoundary", "trustPolicy"
 
 
 class RoleSetting(Verbatim["Role"]):
-    """A part of a role. Its value is derived, and so is already in AWS's shape."""
+    """A part of a role. A subclass has `fetch` and `write`, with values in AWS's own shape."""
 
     exposes = ()  # The Account's workloadIdentity decides these, and no rule does.
 
@@ -74,7 +74,7 @@ class Boundary(RoleSetting):
         return boundary.get("PermissionsBoundaryArn", "")
 
     async def write(self, resource: "Role", value: Any, written: Mapping[str, Any]) -> None:
-        await resource.change_role(TAGS, "PutRolePermissionsBoundary", PermissionsBoundary=value)
+        await resource.change_role("PutRolePermissionsBoundary", PermissionsBoundary=value)
 
     def risk(self, old: Any, new: Any) -> Risk | None:
         return Risk.OPENS_ACCESS if old else None  # The new one may allow more.
@@ -92,7 +92,7 @@ class Trust(RoleSetting):
         return (await resource.get_role())["AssumeRolePolicyDocument"]
 
     async def write(self, resource: "Role", value: Any, written: Mapping[str, Any]) -> None:
-        await resource.change_role(TAGS, "UpdateAssumeRolePolicy", PolicyDocument=to_text(value))
+        await resource.change_role("UpdateAssumeRolePolicy", PolicyDocument=to_text(value))
 
     def same(self, goal: Any, observed: Any) -> bool:
         return same_policy(goal, observed)
@@ -163,7 +163,7 @@ class OwnPolicies(RoleSetting):
         names = {POLICY_NAME, *await resource.list_on_role("ListRolePolicies", "PolicyNames")}
         for name in sorted(names - ({POLICY_NAME} if layout.INLINE in documents else set())):
             with suppress(Absent):
-                await resource.change_role(self.name, "DeleteRolePolicy", PolicyName=name)
+                await resource.change_policies(self.name, "DeleteRolePolicy", PolicyName=name)
         added = documents.keys() - {layout.INLINE, *present}
         for number, document in documents.items():
             # After a recent write the read may be stale, so then every document is written.
@@ -172,7 +172,7 @@ class OwnPolicies(RoleSetting):
                 continue
             if number == layout.INLINE:
                 policy = {"PolicyName": POLICY_NAME, "PolicyDocument": to_text(document)}
-                await resource.change_role(self.name, "PutRolePolicy", **policy)
+                await resource.change_policies(self.name, "PutRolePolicy", **policy)
             else:
                 await resource.overflow.put(number, document, stored.get(number))
         for number in sorted(stored.keys() - documents.keys()):
@@ -217,9 +217,9 @@ class AttachedPolicies(RoleSetting):
         # The list may lag, so it does not decide alone. Attaching twice does no harm.
         for arn in sorted({*await self.fetch(resource), *written.get(self.name, ())} - {*value}):
             with suppress(Absent):
-                await resource.change_role(self.name, "DetachRolePolicy", PolicyArn=arn)
+                await resource.change_policies(self.name, "DetachRolePolicy", PolicyArn=arn)
         for arn in value:
-            await resource.change_role(self.name, "AttachRolePolicy", PolicyArn=arn)
+            await resource.change_policies(self.name, "AttachRolePolicy", PolicyArn=arn)
 
     def risk(self, old: Any, new: Any) -> Risk | None:
         return Risk.OPENS_ACCESS if set(new) - set(old) else None
