@@ -11,6 +11,7 @@ import structlog
 from setpoint.controller.engine.checks import measures, rules
 from setpoint.controller.engine.checks.consent import enforce_consent, paused_outcome
 from setpoint.controller.engine.checks.destinations import block_unowned_destinations
+from setpoint.controller.engine.checks.late_rename import report_late_rename
 from setpoint.controller.engine.checks.retained import refuse_retained
 from setpoint.controller.engine.checks.strays import handle_strays
 from setpoint.controller.engine.inputs.account_policy import Paused
@@ -67,6 +68,7 @@ async def manage(p: Pass) -> Outcome:
             await enforce_consent(p, spec, resource, outcome)
             await handle_strays(p, spec, resource, outcome)
         await bind(p, spec, outcome)
+        report_late_rename(p, outcome)
         if not outcome.problems:
             await remove_replaced(p, spec.obj, session)
             announce_edit(p)

@@ -140,3 +140,77 @@ async def test_a_rebuild_does_not_wait_for_a_new_object_that_reuses_the_old_name
     await sim.run()
     assert [await sim.state("Queue", name) for name, _ in specs] == ["Converged", "Converged"]
     assert (await sim.get("Queue", "legacy")).ownership.name == "jobs"
+
+
+MISTAKES = {"forgotten": {}, "misspelt": {"renamedFrom": "odl"}}
+
+
+async def rename_too_late(sim, mistake, new="new"):
+    await sim.apply("Queue", "old", DELAYED)
+    await sim.run()
+    await sim.delete("Queue", "old")
+    await sim.apply("Queue", new, DELAYED | MISTAKES[mistake])
+    await sim.run()
+    await sim.apply("Queue", new, DELAYED, renamedFrom="old", delaySeconds=5)
+    await sim.run(3 * DAY)
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+async def test_a_renamed_from_that_comes_too_late_is_reported_and_keeps_both(sim, mistake):
+    await rename_too_late(sim, mistake, "not-old")
+    own = (await sim.get("Queue", "not-old")).ownership.name
+    assert await sim.state("Queue", "not-old") == "TargetChanged"
+    assert f"has {own} already, so it cannot take old" in await sim.message("Queue", "not-old")
+    assert (await sim.cloud.read("Queue", own)).settings["delaySeconds"] == 5
+    assert await sim.cloud.read("Queue", "old")
+
+
+async def test_after_a_late_renamed_from_the_cure_gets_the_old_resource_back(sim):
+    await rename_too_late(sim, "forgotten")
+    await sim.apply("Queue", "new", renamedFrom="old", deletionPolicy="Retain")
+    await sim.delete("Queue", "new")
+    await sim.run()
+    await sim.apply("Queue", "new", renamedFrom="old")
+    await sim.run(3 * DAY)
+    assert await sim.state("Queue", "new") == "Converged"
+    assert (await sim.get("Queue", "new")).ownership.name == "old"
+    assert "delete" not in dict(sim.writes())
+
+
+async def test_dropping_a_late_renamed_from_lets_the_deletion_go_on(sim):
+    await rename_too_late(sim, "forgotten")
+    await sim.apply("Queue", "new")
+    await sim.run(3 * DAY)
+    assert await sim.state("Queue", "new") == "Converged"
+    assert await sim.cloud.read("Queue", "old") is None
+
+
+@pytest.mark.parametrize("own", [{}, {"name": "jobs"}], ids=str)
+async def test_a_later_object_with_the_old_name_is_deleted_as_usual(sim, own):
+    await sim.apply("Queue", "legacy", own, renamedFrom="jobs")
+    await sim.run()
+    await sim.apply("Queue", "jobs", DELAYED, name="jobs-v2")
+    await sim.run()
+    await sim.delete("Queue", "jobs")
+    await sim.run(2 * DAY)
+    assert await sim.state("Queue", "legacy") == "Converged"
+    assert sim.writes()[-1] == ("delete", "jobs-v2")
+
+
+@pytest.mark.parametrize("terms", [{}, DELAYED], ids=str)
+async def test_a_revert_whose_deletion_comes_during_the_read_is_no_adoption(sim, terms):
+    async def delete_meanwhile(proceed):
+        await sim.delete("Queue", "new")
+        return await proceed()
+
+    await sim.apply("Queue", "old", terms)
+    await sim.run()
+    await swap(sim, "old", "new", terms | {"renamedFrom": "old"}, "at once")
+    await sim.apply("Queue", "old", terms)
+    fault = sim.fail("observe", delete_meanwhile)
+    await sim.run()
+    assert fault.hits
+    assert await sim.state("Queue", "old") == "Converged"
+    await sim.delete("Queue", "old")
+    await sim.run(2 * DAY)
+    assert await sim.cloud.read("Queue", "old") is None

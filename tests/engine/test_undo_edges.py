@@ -66,6 +66,21 @@ async def test_a_paused_pending_deletion_still_passes_its_resource_on(memory_sim
     assert sim.writes() == [("create", "chosen"), ("apply tags", "chosen")]
 
 
+async def test_a_deletion_that_a_pause_holds_up_is_not_reported_as_done(memory_sim):
+    sim = memory_sim
+    await sim.apply("Queue", "orders")
+    await sim.run()
+    await sim.annotate("Queue", "orders", PAUSED, "true")
+    await sim.delete("Queue", "orders")
+    await sim.run()
+    status = (await sim.get("Queue", "orders")).status
+    assert (status["steps"], status["progress"]) == (
+        [{"name": "delete", "state": "Pending"}],
+        "0/1",
+    )
+    assert (await sim.message("Queue", "orders")).endswith("Its deletion then goes on.")
+
+
 async def test_a_pending_deletion_goes_on_when_its_account_is_resumed(memory_sim):
     sim = memory_sim
     await sim.apply("Account", "default", namespaceSelector={})

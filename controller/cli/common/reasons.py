@@ -80,8 +80,10 @@ REASONS: dict[str, Advice] = {
         "Deleting this object leaves AWS alone.",
     ),
     Stalled.TARGET_CHANGED: Advice(
-        "The credentials now reach another account than the one that holds the resource.",
-        "Restore the role or `accountRef`, or delete the object with `deletionPolicy: Retain`.",
+        "The object has one resource and now asks for another: its credentials reach another "
+        "account, or `renamedFrom` came too late.",
+        "Restore the role, `accountRef` or `renamedFrom`, or delete the object with "
+        "`deletionPolicy: Retain`.",
     ),
     Stalled.NOT_EMPTY: Advice(
         "The resource holds objects, versions, messages or subscriptions, so it is not deleted.",

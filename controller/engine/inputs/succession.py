@@ -5,8 +5,9 @@ An object succeeds another of its kind and namespace if it has the same name, if
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from setpoint.controller.engine.inputs.account_policy import AccountPolicy
+from setpoint.controller.engine.inputs.account_policy import AccountPolicy, account_policy
 from setpoint.controller.engine.inputs.references import waiting
 from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object
@@ -17,7 +18,8 @@ from setpoint.controller.kube.keys import ObjectKey
 from setpoint.crds.base import Json
 from setpoint.crds.names import FIFO_SUFFIX, aws_name
 from setpoint.crds.status import Reconciling
-from setpoint.providers.errors import NotYet
+from setpoint.crds.validation import SpecError, parse_spec
+from setpoint.providers.errors import NotYet, ProviderError
 
 
 def are_linked(obj: Object, other: Object) -> bool:
@@ -85,6 +87,24 @@ def _takes(
     return same_name and (region == ownership.region or inherits("region"))
 
 
+def asks_too_late(obj: Object, deleted: Object, cache: Cache) -> bool:
+    """Returns whether `renamedFrom` names a deleted object, and this one has another resource.
+
+    That is no mistake if its spec gives the name of its own resource: the deleted object is then
+    a later one that reused the old name.
+    """
+    own, theirs = obj.ownership, deleted.ownership
+    if obj.renamed_from != deleted.key or obj.terminating or not deleted.terminating:
+        return False
+    if not (own.phase is Phase.OWNED and theirs.claimed) or own.same_resource(theirs):
+        return False
+    with suppress(ProviderError, SpecError):
+        prefix = account_policy(obj, cache).prefix
+        spec = parse_spec(obj.kind, obj.spec, own.managed)
+        return aws_name(obj.kind, deleted.key.name, spec, prefix) != own.name
+    return "name" not in obj.spec
+
+
 def successor(deleted: Object, cache: Cache, options: Options) -> ObjectKey | NotYet | None:
     """Returns the object that has taken the resource, or a wait for one that may take it."""
     if not deleted.kind.tagged:
@@ -106,7 +126,7 @@ def successor(deleted: Object, cache: Cache, options: Options) -> ObjectKey | No
                 "Delete this PendingDeletion to retain it.",
                 Reconciling.IN_USE,
             )
-        elif itself or not (elsewhere or other.observes):
+        elif itself or not (elsewhere or other.observes) or asks_too_late(other, deleted, cache):
             wait = NotYet(
                 f"Waiting for {other.key} to take the resource over. If it cannot, see its status.",
                 Reconciling.DELETING,

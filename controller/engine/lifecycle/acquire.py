@@ -8,6 +8,7 @@ from dataclasses import replace
 from structlog.contextvars import bind_contextvars
 
 from setpoint.controller.engine.checks import rules
+from setpoint.controller.engine.inputs import succession
 from setpoint.controller.engine.inputs.references import NotPermitted
 from setpoint.controller.engine.inputs.resolve import CREATE, ResolvedSpec
 from setpoint.controller.engine.lifecycle.defaults import only_for_new
@@ -120,6 +121,9 @@ def decide(
                 _claimed(spec, ownership.released())._replace(adopted=True),
                 _decide_adopt(spec, seen),
             )
+        case Verdict.INHERIT if _missed_predecessor(spec, cache):
+            message = "The object that had the resource has just been deleted."
+            return Decision(ownership, problem=NotYet(message, seconds=0))
         case Verdict.INHERIT:
             # With no record of the old object, the resource may have been adopted. That is safer.
             heir = ownership if ownership.claimed else ownership.released()._replace(adopted=True)
@@ -131,6 +135,16 @@ def decide(
                 ownership = ownership._replace(adopted=ownership.adopted or not ownership.claimed)
             ownership = _claimed(spec, ownership)
             return Decision(ownership, problem=proof.claim_unsure(ownership, lag))
+
+
+def _missed_predecessor(spec: ResolvedSpec, cache: Cache) -> bool:
+    """Returns whether the old object was deleted after this pass had resolved the spec.
+
+    The next pass then takes over what that object recorded, such as that it made the resource.
+    """
+    return not spec.predecessor and bool(
+        succession.predecessor(spec.obj, spec.spec, spec.account, cache, spec.options)
+    )
 
 
 def _claimed(spec: ResolvedSpec, ownership: Ownership) -> Ownership:

@@ -64,8 +64,8 @@ class Draft:
         if self.inputs_unchanged and exists and not self.obj.terminating:
             return self.obj.status.get("steps", [])
         return [
-            {"name": name, "state": "Done" if place == 0 and exists else "Pending"}
-            for place, name in enumerate(self.step_names)
+            {"name": name, "state": "Done" if name == CREATE and exists else "Pending"}
+            for name in self.step_names
         ]
 
     def status(self, base: Status, steps: list[StepStatus]) -> Status:

@@ -86,7 +86,9 @@ class Outcome:
     def while_paused(cls, obj: Object, message: str) -> "Outcome":
         """Returns the outcome of a pass that a pause has stopped."""
         doing = Reconciling.UPDATING if obj.ownership.arn else Reconciling.CREATING
-        waiting = NotYet(message, Reconciling.DELETING if obj.subject.terminating else doing)
+        if obj.subject.terminating:
+            doing, message = Reconciling.DELETING, f"{message} Its deletion then goes on."
+        waiting = NotYet(message, doing)
         return cls([waiting], degraded={Degraded.PAUSED: message}, inconclusive=True)
 
     @property
