@@ -153,8 +153,38 @@ async def test_a_weaker_object_is_a_marked_change(plan, kind, strict, weak, fiel
     old, new = ([account(), manifest(kind, "thing", **spec)] for spec in (strict, weak))
     made = await plan(old, new)
     assert (marked(made), made.exit_status) == ({("thing", field): risk}, 2)
-    if field != "mode":  # To manage it again is to be able to delete it.
+    # To manage it again is to be able to delete it, and to admit fewer may unsubscribe some.
+    if field not in ("mode", "allowedNamespaces"):
         assert (await plan(new, old)).exit_status == 0
+
+
+@pytest.mark.parametrize("name", ["news", "renamed"])
+async def test_admitting_fewer_loses_data_unless_a_cluster_shows_no_subscriber(plan, name):
+    old = manifest("Topic", "news", allowedNamespaces=["billing", "audit"])
+    new = manifest("Topic", name, allowedNamespaces=["audit"], renamedFrom="news")
+    risk = marked(await plan([account(), old], [account(), new])).get((name, "allowedNamespaces"))
+    assert risk == (None if plan.has_cluster else LOSES)
+
+
+async def test_the_revert_of_a_rename_opens_nothing(plan):
+    old = manifest("Topic", "renamed", allowedNamespaces=["billing"], renamedFrom="news")
+    new = manifest("Topic", "news", allowedNamespaces=["billing"])
+    made = await plan([account(), old], [account(), new])
+    assert [(entry.action, entry.risks) for entry in made.entries][0] == ("adopt", [])
+
+
+@pytest.mark.parametrize(("kind", "warns"), [("Key", False), ("Queue", True)])
+async def test_a_rename_warns_only_of_a_deletion_that_can_happen(plan, kind, warns):
+    old, new = manifest(kind, "old"), manifest(kind, "new", renamedFrom="old")
+    no_delay = account(defaultDeletionDelaySeconds=0)
+    made = await plan([no_delay, old], [no_delay, new])
+    assert ("before its successor" in as_json(made)) == warns
+
+
+async def test_a_target_outside_the_files_gets_a_note_unless_the_cluster_was_read(plan):
+    user = manifest("Queue", "work", deadLetter={"queueRef": {"name": "dead"}})
+    made = await plan([account()], [account(), user])
+    assert any("lack Queue/shop/dead" in note for note in made.notes) != plan.has_cluster
 
 
 def only_for_one_role(kind):
@@ -266,6 +296,23 @@ async def test_removing_a_paused_object_shows_what_resuming_will_do(plan, memory
     paused = FULL | {"metadata": {"name": "data", "annotations": {PAUSED: "true"}}}
     [entry] = (await plan([account(), paused], [account()], prepare=pause)).entries
     assert (entry.action, entry.risks) == ("delete", [LOSES])
+
+
+@pytest.mark.parametrize("pauser", [("Queue", "work"), ("Account", "default")])
+async def test_an_edit_during_a_pause_shows_what_resuming_will_do(plan, memory_sim, pauser):
+    async def pause():
+        await memory_sim.annotate(*pauser, PAUSED, "true")
+
+    def files(seconds):
+        found = [account(), manifest("Queue", "work", messageRetentionSeconds=seconds)]
+        for one in (one for one in found if one["kind"] == pauser[0]):
+            one["metadata"]["annotations"] = {PAUSED: "true"}
+        return found
+
+    assert (await plan(files(600), files(600), prepare=pause)).exit_status == 0
+    [entry] = (await plan(files(600), files(60))).entries
+    assert (entry.action, entry.risks) == ("change", [LOSES])
+    assert f"{memory_sim.key(*pauser)} is paused. What is shown happens after" in entry.notes[-1]
 
 
 async def test_a_removal_under_a_wrong_cluster_name_is_an_error(memory_sim, tmp_path):

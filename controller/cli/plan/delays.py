@@ -8,7 +8,11 @@ from setpoint.controller.engine.inputs import data_keys, references, succession
 from setpoint.controller.engine.inputs.account_policy import account_policy
 from setpoint.controller.engine.lifecycle import pending_deletion as pending
 from setpoint.controller.engine.lifecycle.deletion import what_holds_back
-from setpoint.controller.engine.lifecycle.deletion_policy import DeletionPolicy, own_policy
+from setpoint.controller.engine.lifecycle.deletion_policy import (
+    DeletionPolicy,
+    own_policy,
+    policy_of,
+)
 from setpoint.controller.engine.state.cache import Cache
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.engine.state.options import Options
@@ -50,6 +54,13 @@ def _only_status_has_name(obj: Object, cache: Cache) -> bool:
     return True
 
 
+def _would_be_retained(obj: Object, cache: Cache) -> bool:
+    policy = own_policy(obj)
+    with suppress(ProviderError):
+        policy = policy_of(obj, account_policy(obj, cache))
+    return policy is DeletionPolicy.RETAIN
+
+
 def note_succession(entry: Entry, trace: Trace, cache: Cache, options: Options) -> None:
     """Adds to an entry what a rename or a delay does to the deletion of its resource."""
     obj = trace.last_seen
@@ -58,7 +69,7 @@ def note_succession(entry: Entry, trace: Trace, cache: Cache, options: Options) 
             "Warning: the manifest no longer gives the resource's name, so a restore or a plan "
             f"without the cluster would make another. Set name: {obj.ownership.name} now."
         )
-    if "HandedOver" in trace.events and own_policy(obj) is not DeletionPolicy.RETAIN:
+    if "HandedOver" in trace.events and not _would_be_retained(obj, cache):
         entry.notes.append(
             "Warning: with no deletionDelaySeconds, the resource is deleted if this object goes "
             "before its successor is applied."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from setpoint.controller.cli.plan import baseline, delays, removals, risks
+from setpoint.controller.cli.plan import baseline, delays, pauses, removals, risks
 from setpoint.controller.cli.plan.changes import changes_of
 from setpoint.controller.cli.plan.guards.compare import add_weakened_guards
 from setpoint.controller.cli.plan.result import Action, Change, Entry
@@ -12,7 +12,7 @@ from setpoint.controller.engine.inputs.account_policy import Paused, admits
 from setpoint.controller.engine.inputs.resolve import resolve
 from setpoint.controller.engine.lifecycle.deletion_policy import why_retained
 from setpoint.controller.engine.state.cache import Cache
-from setpoint.controller.engine.state.objects import Object, condition
+from setpoint.controller.engine.state.objects import Object, condition, target_of
 from setpoint.controller.engine.state.options import Options
 from setpoint.controller.kube.keys import NAMESPACE, ObjectKey
 from setpoint.controller.offline import scene
@@ -47,6 +47,7 @@ async def entries_for(
     leaving = {k: base[k] for k in removed if k in base and k.namespace not in ("", *emptied)}
     unknown_namespaces = await scene.add_namespaces(rehearsal.cluster, leaving | staying)
     rejected = await scene.apply(rehearsal.cluster, staying, base, removed)
+    resumed = await pauses.resume_edited(rehearsal, staying, before)
     named = [key for key in (*staying, *sorted(removed)) if key.kind in (*KINDS, NAMESPACE)]
     await rehearsal.run(key for key in named if key not in rejected)
 
@@ -59,12 +60,13 @@ async def entries_for(
         elif trace := rehearsal.traces.get(key):
             _fill(entry, trace, cache, options)
             delays.note_succession(entry, trace, cache, options)
+            entry.notes += pauses.notes_on(trace.last_seen, resumed)
         if key in removed and key.kind == NAMESPACE:
             removals.describe_namespace(entry, files, live is not None)
         elif key in removed:
             removals.describe(entry, cache)
         elif key in staying and key not in rejected and (knows_before or entry.changes_aws):
-            add_weakened_guards(entry, before, cache, options)
+            add_weakened_guards(entry, before, cache, options, has_cluster=live is not None)
         if entry.problems and entry.action is Action.NONE:
             entry.action = Action.REFUSE
         # An object outside the files counts only for trouble that it does not have today.
@@ -90,7 +92,7 @@ async def entries_for(
 def _missing_from_files(
     entries: list[Entry], unknown_namespaces: set[str], cache: Cache, has_cluster: bool
 ) -> Iterator[str]:
-    """Yields a note for each Account or Namespace whose absence may be why objects are refused."""
+    """Yields a note for each object whose absence from the files may be why others are refused."""
     failing = [entry for entry in entries if entry.problems and entry.key.namespace]
     accounts = {obj.account_key for obj in cache.objects(entry.key for entry in failing)}
     for key in () if has_cluster else sorted(accounts):
@@ -99,6 +101,13 @@ def _missing_from_files(
                 f"The files have no Account {key.name}, so the names of its resources are unknown. "
                 "Add its file as a PATH and to --base, or use --cluster."
             )
+    referrers = () if has_cluster else cache.objects(entry.key for entry in failing)
+    targets = {target_of(reference) for obj in referrers for reference in obj.references}
+    if missing := sorted(str(key) for key in targets if key not in cache.store):
+        yield (
+            f"The files lack {', '.join(missing)}. If that is in the cluster, add its file as a "
+            "PATH and to --base, or use --cluster."
+        )
     refused = {
         entry.key.namespace
         for entry in failing

@@ -320,7 +320,7 @@ def test_the_cluster_supplies_status_accounts_and_neighbours(world, setpoint, aw
 
     world.annotate("Queue", queue, "setpoint.dev/paused", "true")
     status, entries = plan(setpoint, [world.manifest("Queue", queue, there)], *cluster)
-    assert status == 0
+    assert (status, planned(entries[queue])) == (2, {"delaySeconds": 0})
     assert "paused" in entries[queue]["notes"][0]
 
 
@@ -337,9 +337,9 @@ def test_under_another_cluster_name_an_object_is_not_its_own_rival(world, setpoi
     assert plan(setpoint, [taking], *flags)[1][name]["action"] == "adopt"
 
 
-@pytest.mark.parametrize(("paused_by", "action"), [("git", "change"), ("hand", "none")])
+@pytest.mark.parametrize(("paused_by", "stays"), [("git", False), ("hand", True)])
 def test_a_pause_goes_with_the_manifest_that_server_side_apply_took_it_from(
-    world, setpoint, paused_by, action
+    world, setpoint, paused_by, stays
 ):
     name = world.name("queue")
     old, new = (world.manifest("Queue", name, {"delaySeconds": seconds}) for seconds in (1, 2))
@@ -351,4 +351,5 @@ def test_a_pause_goes_with_the_manifest_that_server_side_apply_took_it_from(
     else:
         world.kube.patch("Queue", name, {"metadata": pause}, old["metadata"]["namespace"])
     _, entries = plan(setpoint, [new], "--kubeconfig", world.control_plane.kubeconfig)
-    assert entries[name]["action"] == action
+    assert entries[name]["action"] == "change"
+    assert any("is paused" in note for note in entries[name]["notes"]) == stays

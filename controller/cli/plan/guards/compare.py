@@ -18,7 +18,11 @@ from setpoint.providers.state import Risk
 
 
 def add_weakened_guards(
-    entry: Entry, before: Mapping[ObjectKey, Json], cache: Cache, options: Options
+    entry: Entry,
+    before: Mapping[ObjectKey, Json],
+    cache: Cache,
+    options: Options,
+    has_cluster: bool,
 ) -> None:
     """Adds a risky change for each guard that an edit weakens.
 
@@ -26,10 +30,11 @@ def add_weakened_guards(
     """
     if (after := cache.get(entry.key)) is None:
         return
+    old_key = _former_key(entry, after, before)
     if after.key.kind == ACCOUNT.name and not _valid_spec(after.key, before.get(after.key)):
         entry.action, entry.risk = Action.CREATE, Risk.OPENS_ACCESS
         entry.notes.append("The namespaces that it selects may use it from then on.")
-    elif weakened := list(_weakened_guards(after, before, cache, options)):
+    elif weakened := list(_weakened_guards(after, old_key, before, cache, options)):
         entry.changes += weakened
         entry.action = Action.CHANGE if entry.action is Action.NONE else entry.action
         if after.key.kind in KINDS and (raw := before.get(after.key)):
@@ -37,14 +42,33 @@ def add_weakened_guards(
             status = Object(after.key, raw).status
             entry.notes += objects.lost_rights(old, new, after.key.namespace, status)
     if after.key.kind in KINDS and (raw := before.get(after.key)):
-        earlier = Object(after.key, raw)
-        entry.notes += objects.lost_variables(earlier, after)
-        if any(change.action == "withdraw" for change in entry.changes):
-            entry.notes += objects.lost_subscribers(earlier, after)
+        entry.notes += objects.lost_variables(Object(after.key, raw), after)
+    if after.key.kind in KINDS and (raw := before.get(old_key)):
+        withdraws = any(change.action == "withdraw" for change in entry.changes)
+        if withdraws and (lost := list(objects.lost_subscribers(Object(old_key, raw), after))):
+            entry.notes += lost
+        elif not has_cluster:
+            _add_unseen_revocation(entry, _valid_spec(old_key, raw) or {}, after.spec)
+
+
+def _add_unseen_revocation(entry: Entry, old: Json, new: Json) -> None:
+    """Marks a narrower `allowedNamespaces`, since only a cluster knows who subscribes under it."""
+    field = "allowedNamespaces"
+    if objects.admits_more(new.get(field), old.get(field)):
+        entry.changes.append(objects.change(field, old[field], new.get(field), Risk.LOSES_DATA))
+        entry.action = Action.CHANGE if entry.action is Action.NONE else entry.action
+        entry.notes.append(
+            "A namespace that is no longer admitted loses its subscriptions. "
+            "Use --cluster to see whether it has any."
+        )
 
 
 def _weakened_guards(
-    after: Object, before: Mapping[ObjectKey, Json], cache: Cache, options: Options
+    after: Object,
+    old_key: ObjectKey,
+    before: Mapping[ObjectKey, Json],
+    cache: Cache,
+    options: Options,
 ) -> Iterator[Change]:
     key = after.key
     if key.kind == NAMESPACE:
@@ -55,7 +79,6 @@ def _weakened_guards(
         if key in before:
             yield from objects.of_labels(Object(key, before[key]).labels, after.labels, accounts)
         return
-    old_key = key if key in before else after.renamed_from or key
     old, new = _valid_spec(key, before.get(old_key)), _valid_spec(key, after.raw) or {}
     if key.kind == ACCOUNT.name:
         yield from of_account(old or {}, new, options.providers)
@@ -71,6 +94,15 @@ def _weakened_guards(
         yield from objects.of_deletion(earlier, after, old_account, new_account)
     if old is not None:
         yield from objects.of_management(old, new)
+
+
+def _former_key(entry: Entry, obj: Object, before: Mapping[ObjectKey, Json]) -> ObjectKey:
+    """Returns the object's key before the change, which may rename it or revert a rename."""
+    if obj.key in before:
+        return obj.key
+    candidates = before if entry.action is Action.ADOPT else ()
+    reverted = (key for key in candidates if Object(key, before[key]).renamed_from == obj.key)
+    return obj.renamed_from or next(reverted, obj.key)
 
 
 def _valid_spec(key: ObjectKey, raw: Json | None) -> Json | None:
