@@ -170,7 +170,7 @@ async def test_the_revert_of_a_rename_opens_nothing(plan):
     old = manifest("Topic", "renamed", allowedNamespaces=["billing"], renamedFrom="news")
     new = manifest("Topic", "news", allowedNamespaces=["billing"])
     made = await plan([account(), old], [account(), new])
-    assert [(entry.action, entry.risks) for entry in made.entries][0] == ("adopt", [])
+    assert (made.entries[0].action, made.entries[0].risks) == ("adopt", [])
 
 
 @pytest.mark.parametrize(("kind", "warns"), [("Key", False), ("Queue", True)])

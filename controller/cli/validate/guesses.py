@@ -2,7 +2,7 @@
 
 The first run uses values that no file has. If an error names a real region or account, the engine
 runs again with that one. An error that then goes away is not certain. Nor is one that comes only
-where an ARN means another namespace's resource among the files.
+where an ARN means another namespace's resource: one among the files, or one with its prefix.
 """
 
 import re
@@ -17,6 +17,7 @@ from setpoint.controller.offline.scene import Files
 from setpoint.controller.offline.stand_ins.declared import valid_objects
 from setpoint.crds.account import ACCOUNT
 from setpoint.crds.kinds import KINDS
+from setpoint.crds.names import is_kept_for_another
 from setpoint.providers.state import Arn
 
 # As long as the shortest real ones, so that no policy seems larger than it is.
@@ -49,25 +50,31 @@ def _place_of_other_teams(files: Files, region: str, account_id: str) -> tuple[s
     """
     objects = (Object(key, {"spec": files[key].spec}) for key in files if key.kind in KINDS)
     named = [
-        (obj.key.namespace, field.kind, name, arn)
+        (obj.key, field.kind, name, arn)
         for obj in objects
         for field, arn in obj.arns
         if _PLACE.match(arn) and (name := name_in(field, arn))
     ]
     if not named:
         return None
-    declared = valid_objects({key: manifest.body for key, manifest in files.items()}).values()
-    owners = {(obj.key.kind, obj.name): obj for obj in declared if not obj.observes}
-    for namespace, kind, name, arn in named:
-        owner, meant = owners.get((kind, name)), Arn.parse(arn)
-        if owner and owner.key.namespace != namespace and owner.may_be_at(arn):
-            is_region_open = region == _NO_REGION and not owner.region
-            is_account_open = account_id == _NO_ACCOUNT and not owner.account_id
-            if is_region_open or is_account_open:
-                return (
-                    meant.region if is_region_open else region,
-                    meant.account_id if is_account_open else account_id,
-                )
+    declared = valid_objects({key: manifest.body for key, manifest in files.items()})
+    owners = {(obj.key.kind, obj.name): obj for obj in declared.values() if not obj.observes}
+    for key, kind, name, arn in named:
+        owner, user = owners.get((kind, name)), declared.get(key)
+        if owner and owner.key.namespace != key.namespace:
+            neighbour = owner
+        elif not owner and user and is_kept_for_another(name, user.account_spec, key.namespace):
+            neighbour = user  # A prefix holds within one Account, so both are in the same place.
+        else:
+            continue
+        is_region_open = region == _NO_REGION and not neighbour.region
+        is_account_open = account_id == _NO_ACCOUNT and not neighbour.account_id
+        if neighbour.may_be_at(arn) and (is_region_open or is_account_open):
+            meant = Arn.parse(arn)
+            return (
+                meant.region if is_region_open else region,
+                meant.account_id if is_account_open else account_id,
+            )
     return None
 
 

@@ -103,6 +103,13 @@ class AccountPolicy:
     def not_adoptable(self, name: str, use: str = "adopting or observing") -> Permanent:
         return self.refusal(f"{use} {name}", "Ask its owner to add the name to adoptableNames.")
 
+    def not_readable(self, name: str) -> Permanent:
+        return self.refusal(
+            f"taking data from {name}",
+            "If it is another team's, name it with a reference that has a namespace. "
+            "Otherwise ask the Account's owner to add the name to adoptableNames.",
+        )
+
 
 def _parse(name: str, spec: Json) -> Json:
     try:

@@ -291,7 +291,7 @@ def _check_readable(field: str, arn: Arn, account: AccountPolicy) -> None:
     """Raises if an ARN names a resource outside the names that the Account gives the namespace."""
     elsewhere = account.role is not None and f":{arn.account_id}:" not in account.role.arn
     if not elsewhere and not account.may_name(arn.name):
-        raise account.not_adoptable(arn.name).at(field)
+        raise account.not_readable(arn.name).at(field)
 
 
 def _tags(obj: Object, spec: Json, account: AccountPolicy) -> dict[str, str]:

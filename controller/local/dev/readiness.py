@@ -37,6 +37,7 @@ def row(obj: Object, present: Collection[ObjectKey]) -> Row:
         obj.reason("Stalled") is not None
         or reason in (Degraded.PAUSED, Reconciling.PENDING_CONFIRMATION)
         or any(target not in present for target in targets)
+        or (reason == Reconciling.WAITING_FOR_REFERENCE and obj.renamed_from in present)
     )
     return Row(*place, str(reason), message, steps, stuck=stuck, waits_for=tuple(map(str, targets)))
 

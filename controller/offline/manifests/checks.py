@@ -25,7 +25,7 @@ def check_each(
     for manifest in reading.manifests:
         problems += _own_problems(manifest)
     for other in reading.others:
-        problems += _unquoted_metadata(other)
+        problems += _namespace_metadata(other)
     for manifests in clusters or [reading.manifests]:
         problems += relations.by_key(manifests, namespace)[1]
     return in_order(reading, problems)
@@ -54,16 +54,14 @@ def is_accepted(manifest: Manifest) -> bool:
     )
 
 
-def _unquoted_metadata(other: Manifest) -> Iterator[Problem]:
-    """Warns of a Namespace's labels and annotations that are not text."""
-    if (other.api_version, other.kind) != ("v1", NAMESPACE) or not other.name:
-        return
-    for part in ("labels", "annotations"):
-        entries = other.body["metadata"].get(part)
-        for key, value in entries.items() if isinstance(entries, dict) else ():
-            if not isinstance(value, str | None):
-                message = "Kubernetes takes only text here. Put it in quotes."
-                yield other.problem(("metadata", part, key), message, is_warning=True)
+def _namespace_metadata(other: Manifest) -> Iterator[Problem]:
+    """Warns of a Namespace's labels and annotations that Kubernetes would refuse.
+
+    They are no errors, since another tool may still fill them in.
+    """
+    if (other.api_version, other.kind) == ("v1", NAMESPACE) and other.name:
+        for path, message in metadata.in_labels_and_annotations(other.body["metadata"]):
+            yield other.problem(path, message, is_warning=True)
 
 
 def _own_problems(manifest: Manifest) -> Iterator[Problem]:

@@ -47,6 +47,10 @@ def problems(body: Mapping[str, Any], spec_fields: Container[str]) -> _Found:
             ("metadata", "namespace"),
             f"Use up to 63 lower-case letters, digits and '-', {_ENDS}.",
         )
+    yield from in_labels_and_annotations(metadata)
+
+
+def in_labels_and_annotations(metadata: Mapping[str, Any]) -> _Found:
     for field in ("labels", "annotations"):
         if metadata.get(field) is not None:
             yield from _string_map(field, metadata[field])

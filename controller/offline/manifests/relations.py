@@ -60,6 +60,11 @@ def dangling_references(manifests: Sequence[Manifest], default_namespace: str) -
     for kind, namespace, name in objects:
         neighbours.setdefault((kind, namespace), []).append(name)
         homes[kind, name] = namespace
+    renamed = {
+        key._replace(name=old): key.name
+        for key, manifest in objects.items()
+        if isinstance(old := manifest.spec.get("renamedFrom"), str)
+    }
     comparisons = 0
     for manifest in (candidate for candidate in manifests if candidate.name):
         key = key_of(manifest, default_namespace)
@@ -68,7 +73,9 @@ def dangling_references(manifests: Sequence[Manifest], default_namespace: str) -
                 continue
             names = neighbours.get((kind, namespace), [])
             comparisons += len(names)
-            if home := homes.get((kind, name)):
+            if new_name := renamed.get(ObjectKey(kind, namespace, name)):
+                cure = f"It is renamed to {brief(new_name)}: refer to that."
+            elif home := homes.get((kind, name)):
                 cure = f"The one in namespace {brief(home)} is another object."
             elif comparisons <= _MAX_COMPARISONS and (
                 guess := closest(

@@ -39,6 +39,10 @@ _ON_NO_RESOURCE = (
     "sns:listtopics",
     "sqs:listqueues",
 )
+_IF_ANOTHER_TEAMS = (
+    "If it is another team's, name it with a reference that has a namespace, and ask that team "
+    "for an entry in sharedWith."
+)
 _WILDCARD = re.compile(r"[*?]")
 _AFTER_NAMESPACE = re.compile(r"\{namespace\}([^*?]*)[*?]")
 
@@ -132,8 +136,10 @@ def _why_not_grantable(asked: set[Permit], grantable: list[Json], sources: Sourc
             "Ask the Account's owner for a managed policy, and name it in policyARNs."
         )
     if not any(_admits(offer, actions, resources) for offer in grantable):
+        is_theirs = any(_is_reserved(resource, sources) for resource in resources)
+        ask = f"{_IF_ANOTHER_TEAMS} Otherwise ask the Account's" if is_theirs else "Ask its"
         return (
-            f"Account {sources.account} does not make it grantable. Ask its owner to add this to "
+            f"Account {sources.account} does not make it grantable. {ask} owner to add this to "
             f"workloadIdentity.grantable: {{actions: [{', '.join(actions)}], "
             f"resources: [{', '.join(map(_quoted, resources))}]}}."
         )

@@ -243,8 +243,14 @@ class PodIdentity(RoleSetting):
     )
 
     def claims(self, value: Any) -> Mapping[str, Refusal]:
-        message = "a ServiceAccount can have only one role: merge this Access with the other"
-        return {entry["place"]: Refusal(("serviceAccount",), message) for entry in value}
+        def refusal(place: Place) -> Refusal:
+            message = (
+                f"ServiceAccount {place.service_account} can have only one role: "
+                "merge this Access with the other one for it"
+            )
+            return Refusal(("serviceAccount",), message)
+
+        return {entry["place"]: refusal(Place.parse(entry["place"])) for entry in value}
 
     async def fetch(self, resource: "Role") -> Any:
         associations = resource.associations

@@ -325,3 +325,50 @@ def test_the_work_grows_linearly(make):
     validate(*make(1))  # The models are built on first use.
     small, medium, large = (calls(make(size)) for size in (10, 50, 90))
     assert large - medium < 1.02 * (medium - small)
+
+
+PREFIXED = account(
+    namePrefix="acme-{namespace}--",
+    workloadIdentity={
+        "permissionsBoundaryARN": "arn:aws:iam::123456789012:policy/workloads",
+        "podIdentity": {"clusterName": "prod"},
+    },
+)
+THEIRS = "acme-shop--work"
+BY_REFERENCE = "name it with a reference that has a namespace"
+
+
+@pytest.mark.parametrize(
+    ("user", "severity", "said"),
+    [
+        (notifying(queueARN=arn("sqs", THEIRS)), "warning", "is another namespace's"),
+        (
+            manifest(
+                "Subscription", "a", topicARN=arn("sns", THEIRS), protocol="sms", endpoint="+123"
+            ),
+            "error",
+            BY_REFERENCE,
+        ),
+        (
+            manifest("Access", "a", allow=[{"queueARN": arn("sqs", THEIRS), "to": ["send"]}]),
+            "error",
+            BY_REFERENCE,
+        ),
+    ],
+    ids=lambda value: value["kind"] if isinstance(value, dict) else "",
+)
+def test_an_arn_with_another_teams_prefix_is_reported_without_its_files(user, severity, said):
+    [problem] = validate(PREFIXED, user)
+    assert (problem["severity"], said in problem["message"]) == (severity, True)
+
+
+def test_a_reference_to_an_old_name_is_told_the_new_one():
+    user = manifest("Queue", "work", deadLetter={"queueRef": {"name": "old"}})
+    problems = validate(user, manifest("Queue", "new", renamedFrom="old"))
+    assert any("It is renamed to new" in problem["message"] for problem in problems)
+
+
+def test_a_namespaces_label_that_kubernetes_refuses_is_a_warning():
+    metadata = {"name": "shop", "labels": {"team": "Shop Team"}}
+    [problem] = validate(core("Namespace", "shop") | {"metadata": metadata}, account())
+    assert (problem["severity"], problem["field"]) == ("warning", "metadata.labels.team")

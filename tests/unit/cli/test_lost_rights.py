@@ -59,7 +59,7 @@ def notes(kind, old, new, status=None, changes=()):
     cache.store.advance(key, {"metadata": metadata, "spec": new})
     entry = Entry(key, None, changes=list(changes))
     before = {key: {"metadata": metadata, "spec": old, "status": status or {}}}
-    add_weakened_guards(entry, before, cache, options=None)
+    add_weakened_guards(entry, before, cache, options=None, has_cluster=True)
     return entry.notes
 
 

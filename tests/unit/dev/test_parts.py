@@ -8,7 +8,7 @@ from rich.console import Console
 
 from setpoint.controller.engine.state.objects import Object
 from setpoint.controller.kube.keys import ObjectKey
-from setpoint.controller.local.dev import variables
+from setpoint.controller.local.dev import readiness, variables
 from setpoint.controller.local.dev.display import Display
 from setpoint.controller.local.dev.readiness import rows_to_blame
 from setpoint.controller.local.dev.row import Row, Step
@@ -56,6 +56,15 @@ def test_the_wait_is_short_only_when_nothing_can_change(rows, seconds):
     everything = [row("Converged", ready=True), *rows]
     assert rows_to_blame(everything, seconds - 0.1, interval=5) == []
     assert rows_to_blame(everything, seconds, interval=5) == rows[::-1]
+
+
+def test_a_rename_is_stuck_while_the_old_object_is_there():
+    old, new = (ObjectKey("Queue", "default", name) for name in ("old", "new"))
+    ready = {"type": "Ready", "status": "False", "reason": "WaitingForReference", "message": ""}
+    status = {"observedGeneration": 1, "conditions": [ready | {"observedGeneration": 1}]}
+    raw = {"metadata": {"generation": 1}, "spec": {"renamedFrom": "old"}, "status": status}
+    rows = (readiness.row(Object(new, raw), present) for present in ([old, new], [new]))
+    assert [one.stuck for one in rows] == [True, False]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "ascii"])

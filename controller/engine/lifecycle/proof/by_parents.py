@@ -175,8 +175,7 @@ def _check_may_read(spec: ResolvedSpec, ownership: Ownership, seen: Snapshot) ->
             and not local_owner(spec.options.cluster_name, field.kind, tags)
             and not (spec.account.may_adopt(source.name) or spec.account.reserves(source.name))
         ):
-            refusal = spec.account.not_adoptable(source.name, "taking data from")
-            raise NotPermitted(str(refusal)).at(field.arn_field)
+            raise NotPermitted(str(spec.account.not_readable(source.name))).at(field.arn_field)
 
 
 def _check_may_take_connection(spec: ResolvedSpec) -> None:
