@@ -185,6 +185,8 @@ async def test_a_target_outside_the_files_gets_a_note_unless_the_cluster_was_rea
     user = manifest("Queue", "work", deadLetter={"queueRef": {"name": "dead"}})
     made = await plan([account()], [account(), user])
     assert any("lack Queue/shop/dead" in note for note in made.notes) != plan.has_cluster
+    made = await plan([account(), manifest("Queue", "dead")], [account(), user])
+    assert not any("lack" in note for note in made.notes)
 
 
 def only_for_one_role(kind):
@@ -313,6 +315,16 @@ async def test_an_edit_during_a_pause_shows_what_resuming_will_do(plan, memory_s
     [entry] = (await plan(files(600), files(60))).entries
     assert (entry.action, entry.risks) == ("change", [LOSES])
     assert f"{memory_sim.key(*pauser)} is paused. What is shown happens after" in entry.notes[-1]
+
+
+async def test_an_accounts_edit_shows_on_a_paused_object(plan, memory_sim):
+    async def pause():
+        await memory_sim.annotate("Queue", "work", PAUSED, "true")
+
+    queue = manifest("Queue", "work")
+    queue["metadata"]["annotations"] = {PAUSED: "true"}
+    made = await plan([account(), queue], [account(tags={"cost": "42"}), queue], prepare=pause)
+    assert ("work", "tags.cost") in marked(made)
 
 
 async def test_a_removal_under_a_wrong_cluster_name_is_an_error(memory_sim, tmp_path):

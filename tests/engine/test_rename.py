@@ -177,6 +177,37 @@ async def test_after_a_late_renamed_from_the_cure_gets_the_old_resource_back(sim
     assert "delete" not in dict(sim.writes())
 
 
+async def test_with_no_delay_the_cure_keeps_the_old_resource_too(sim):
+    await sim.apply("Queue", "old", deletionPolicy="Purge")
+    await sim.apply("Queue", "new")
+    await sim.run()
+    await sim.apply("Queue", "new", renamedFrom="old", deletionPolicy="Retain")
+    await sim.delete("Queue", "old")
+    await sim.run()
+    first = f"set deletionDelaySeconds: 86400 on {sim.key('Queue', 'old')}"
+    assert first in await sim.message("Queue", "new")
+    await sim.patch("Queue", "old", {"spec": {"deletionDelaySeconds": 86400}})
+    await sim.delete("Queue", "new")
+    await sim.run()
+    await sim.apply("Queue", "new", renamedFrom="old")
+    await sim.run(3 * DAY)
+    assert (await sim.get("Queue", "new")).ownership.name == "old"
+    assert "delete" not in dict(sim.writes())
+
+
+async def test_an_heir_does_not_hold_up_a_later_object_with_the_old_name(sim):
+    await sim.apply("Queue", "old", name="chosen")
+    await sim.run()
+    await swap(sim, "old", "new", {"renamedFrom": "old"}, "at once")
+    await sim.apply("Queue", "old", DELAYED)
+    await sim.run()
+    await sim.delete("Queue", "old")
+    await sim.run()
+    assert await sim.state("Queue", "new") == "Converged"
+    await sim.run(2 * DAY)
+    assert sim.writes()[-1] == ("delete", "old")
+
+
 async def test_dropping_a_late_renamed_from_lets_the_deletion_go_on(sim):
     await rename_too_late(sim, "forgotten")
     await sim.apply("Queue", "new")

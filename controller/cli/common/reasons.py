@@ -82,8 +82,8 @@ REASONS: dict[str, Advice] = {
     Stalled.TARGET_CHANGED: Advice(
         "The object has one resource and now asks for another: its credentials reach another "
         "account, or `renamedFrom` came too late.",
-        "Restore the role, `accountRef` or `renamedFrom`, or delete the object with "
-        "`deletionPolicy: Retain`.",
+        "To keep the resource, put the role, `accountRef` or `renamedFrom` back. To get the other, "
+        "delete the object with `deletionPolicy: Retain` and apply it again, as its message says.",
     ),
     Stalled.NOT_EMPTY: Advice(
         "The resource holds objects, versions, messages or subscriptions, so it is not deleted.",

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from setpoint.controller.cli.plan import baseline, delays, pauses, removals, risks
 from setpoint.controller.cli.plan.changes import changes_of
-from setpoint.controller.cli.plan.guards.compare import add_weakened_guards
+from setpoint.controller.cli.plan.guards.compare import GuardComparison
 from setpoint.controller.cli.plan.result import Action, Change, Entry
 from setpoint.controller.engine.checks.rules import Forbidden
 from setpoint.controller.engine.inputs.account_policy import Paused, admits
@@ -52,6 +52,7 @@ async def entries_for(
     await rehearsal.run(key for key in named if key not in rejected)
 
     entries, cache = [], rehearsal.cache
+    guards = GuardComparison(before, cache, options, has_cluster=live is not None)
     for key in sorted({*named, *rehearsal.traces}, key=lambda k: (k.namespace, k.kind, k.name)):
         manifest, earlier = files.get(key) or base.get(key), Object(key, before.get(key, {}))
         entry = Entry(key, manifest.place if manifest else None)
@@ -66,7 +67,7 @@ async def entries_for(
         elif key in removed:
             removals.describe(entry, cache)
         elif key in staying and key not in rejected and (knows_before or entry.changes_aws):
-            add_weakened_guards(entry, before, cache, options, has_cluster=live is not None)
+            guards.add_weakened(entry)
         if entry.problems and entry.action is Action.NONE:
             entry.action = Action.REFUSE
         # An object outside the files counts only for trouble that it does not have today.
@@ -103,7 +104,8 @@ def _missing_from_files(
             )
     referrers = () if has_cluster else cache.objects(entry.key for entry in failing)
     targets = {target_of(reference) for obj in referrers for reference in obj.references}
-    if missing := sorted(str(key) for key in targets if key not in cache.store):
+    planned = {entry.key for entry in entries}  # Those that the change removes are among them.
+    if missing := sorted(str(key) for key in targets - planned if key not in cache.store):
         yield (
             f"The files lack {', '.join(missing)}. If that is in the cluster, add its file as a "
             "PATH and to --base, or use --cluster."

@@ -1,7 +1,7 @@
 """Lets a plan show the edit of a paused object.
 
 The edit takes effect at `setpoint resume`, which goes through no plan, so this is the only chance
-to mark it. A paused object that the change leaves alone stays paused, with whatever drift it has.
+to mark it. Any other pause stays, so that drift which is wanted for now shows in no plan.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -16,11 +16,19 @@ from setpoint.crds.kinds import KINDS
 async def resume_edited(
     rehearsal: Rehearsal, applied: Iterable[ObjectKey], before: Mapping[ObjectKey, Json]
 ) -> set[ObjectKey]:
-    """Ends the pause of each new or edited object, and of its Account. Returns those resumed."""
-    resumed = set()
-    for obj in list(rehearsal.cache.objects(key for key in applied if key.kind in KINDS)):
-        if obj.key not in before or obj.generation != Object(obj.key, before[obj.key]).generation:
-            resumed |= {one.key for one in rehearsal.cache.objects(_pausers(obj)) if one.paused}
+    """Ends the pauses of each object that is new or edited, or whose Account is.
+
+    Returns the objects and Accounts that were resumed.
+    """
+    cache, resumed = rehearsal.cache, set[ObjectKey]()
+    objects = list(cache.objects(key for key in applied if key.kind in KINDS))
+    edited = {
+        obj.key
+        for obj in objects
+        if obj.key not in before or obj.generation != Object(obj.key, before[obj.key]).generation
+    }
+    for keys in filter(edited.intersection, map(_pausers, objects)):
+        resumed.update(one.key for one in cache.objects(keys) if one.paused)
     for key in resumed:
         await rehearsal.cluster.patch(key, {"metadata": {"annotations": {PAUSED: None}}})
     return resumed

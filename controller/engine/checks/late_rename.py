@@ -17,10 +17,14 @@ def report_late_rename(p: Pass, outcome: Outcome) -> None:
     for other in succession.linked(p.obj, p.cache, excluding=p.obj.key):
         if succession.asks_too_late(p.obj, deleted := other.subject, p.cache):
             own, theirs = p.obj.ownership.name, deleted.ownership.name
+            # With no delay, the old resource would be deleted as soon as this object has gone.
+            delay = f"set deletionDelaySeconds: 86400 on {deleted.key}, then "
+            first = "" if other.is_pending_deletion else delay
             message = (
                 f"spec.renamedFrom: this object has {own} already, so it cannot take {theirs}, "
-                f"whose deletion waits. To get {theirs}, delete this object with deletionPolicy: "
-                f"Retain and apply it again. To keep {own}, undo the edit of renamedFrom."
+                f"whose deletion waits. To get {theirs}, {first}"
+                "delete this object with deletionPolicy: Retain and apply it again. "
+                f"To keep {own}, undo the edit of renamedFrom."
             )
             outcome.add_problem(Permanent(Stalled.TARGET_CHANGED, message))
             return

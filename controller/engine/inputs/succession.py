@@ -55,7 +55,7 @@ def predecessor(
         state = "is paused. Resume it" if old.terminating else "still exists. Delete it"
         raise waiting(
             f"spec.renamedFrom: {old.key} {state}, and this object takes its resource. "
-            "If it is a new object that reuses the name, set spec.name here, and keep it."
+            "If it is a new object that reuses the name, declare this one again with spec.name."
         )
     return next(iter(takeable), None)
 
@@ -88,15 +88,16 @@ def _takes(
 
 
 def asks_too_late(obj: Object, deleted: Object, cache: Cache) -> bool:
-    """Returns whether `renamedFrom` names a deleted object, and this one has another resource.
+    """Returns whether `renamedFrom` names a deleted object, and this one has made another resource.
 
-    That is no mistake if its spec gives the name of its own resource: the deleted object is then
-    a later one that reused the old name.
+    That is no mistake if it inherited its resource, or if its spec gives that resource's name.
+    The deleted object is then a later one that reused the old name.
     """
     own, theirs = obj.ownership, deleted.ownership
     if obj.renamed_from != deleted.key or obj.terminating or not deleted.terminating:
         return False
-    if not (own.phase is Phase.OWNED and theirs.claimed) or own.same_resource(theirs):
+    made_its_own = own.phase is Phase.OWNED and own.create_requested_at
+    if not (made_its_own and theirs.claimed) or own.same_resource(theirs):
         return False
     with suppress(ProviderError, SpecError):
         prefix = account_policy(obj, cache).prefix

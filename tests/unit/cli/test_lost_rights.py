@@ -2,7 +2,7 @@
 
 import pytest
 
-from setpoint.controller.cli.plan.guards.compare import add_weakened_guards
+from setpoint.controller.cli.plan.guards.compare import GuardComparison
 from setpoint.controller.cli.plan.guards.objects import lost_rights, of_management, of_sharing
 from setpoint.controller.cli.plan.result import Change, Entry
 from setpoint.controller.engine.state.cache import Cache
@@ -59,7 +59,7 @@ def notes(kind, old, new, status=None, changes=()):
     cache.store.advance(key, {"metadata": metadata, "spec": new})
     entry = Entry(key, None, changes=list(changes))
     before = {key: {"metadata": metadata, "spec": old, "status": status or {}}}
-    add_weakened_guards(entry, before, cache, options=None, has_cluster=True)
+    GuardComparison(before, cache, options=None, has_cluster=True).add_weakened(entry)
     return entry.notes
 
 

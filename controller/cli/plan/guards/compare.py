@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 
 from setpoint.controller.cli.plan.guards import objects
 from setpoint.controller.cli.plan.guards.accounts import of_account
@@ -12,100 +13,98 @@ from setpoint.controller.engine.state.options import Options
 from setpoint.controller.kube.keys import NAMESPACE, ObjectKey
 from setpoint.crds.account import ACCOUNT
 from setpoint.crds.base import Json
+from setpoint.crds.frozen import frozen
 from setpoint.crds.kinds import KINDS
+from setpoint.crds.sharing import SHARED_WITH
 from setpoint.crds.validation import SpecError, parse_spec
 from setpoint.providers.state import Risk
 
 
-def add_weakened_guards(
-    entry: Entry,
-    before: Mapping[ObjectKey, Json],
-    cache: Cache,
-    options: Options,
-    has_cluster: bool,
-) -> None:
-    """Adds a risky change for each guard that an edit weakens.
+@frozen
+class GuardComparison:
+    before: Mapping[ObjectKey, Json]
+    """The objects as they are today, which need not be valid."""
+    cache: Cache
+    """The objects after the change. The edited ones are valid."""
+    options: Options
+    has_cluster: bool
 
-    `before` has the objects as they are today, which need not be valid. The edited one is.
-    """
-    if (after := cache.get(entry.key)) is None:
-        return
-    old_key = _former_key(entry, after, before)
-    if after.key.kind == ACCOUNT.name and not _valid_spec(after.key, before.get(after.key)):
-        entry.action, entry.risk = Action.CREATE, Risk.OPENS_ACCESS
-        entry.notes.append("The namespaces that it selects may use it from then on.")
-    elif weakened := list(_weakened_guards(after, old_key, before, cache, options)):
-        entry.changes += weakened
-        entry.action = Action.CHANGE if entry.action is Action.NONE else entry.action
-        if after.key.kind in KINDS and (raw := before.get(after.key)):
-            old, new = (_valid_spec(after.key, body) or {} for body in (raw, after.raw))
-            status = Object(after.key, raw).status
-            entry.notes += objects.lost_rights(old, new, after.key.namespace, status)
-    if after.key.kind in KINDS and (raw := before.get(after.key)):
-        entry.notes += objects.lost_variables(Object(after.key, raw), after)
-    if after.key.kind in KINDS and (raw := before.get(old_key)):
+    def add_weakened(self, entry: Entry) -> None:
+        """Adds a risky change for each guard that an edit weakens."""
+        key = entry.key
+        if (after := self.cache.get(key)) is None:
+            return
+        old_key = key
+        if key not in self.before:
+            old_key = after.renamed_from or self._renamed_to.get(key, key)
+        earlier = Object(old_key, self.before[old_key]) if old_key in self.before else None
+        if key.kind == ACCOUNT.name and not _valid_spec(earlier):
+            entry.action, entry.risk = Action.CREATE, Risk.OPENS_ACCESS
+            entry.notes.append("The namespaces that it selects may use it from then on.")
+        else:
+            _add_changes(entry, list(self._weakened(earlier, after)))
+        if earlier and key.namespace and key.kind in KINDS:
+            self._add_losses(entry, earlier, after)
+
+    @cached_property
+    def _renamed_to(self) -> dict[ObjectKey, ObjectKey]:
+        """By its old key, each object that was renamed. A revert brings the old key back."""
+        found = (Object(key, raw) for key, raw in self.before.items())
+        return {obj.renamed_from: obj.key for obj in found if obj.renamed_from}
+
+    def _weakened(self, earlier: Object | None, after: Object) -> Iterator[Change]:
+        if after.key.kind == NAMESPACE:
+            known = self.cache.objects(key for key in self.before if key.kind == ACCOUNT.name)
+            if earlier:
+                yield from objects.of_labels(
+                    earlier.labels, after.labels, filter(_valid_spec, known)
+                )
+            return
+        old, new = _valid_spec(earlier), _valid_spec(after) or {}
+        if after.key.kind == ACCOUNT.name:
+            yield from of_account(old or {}, new, self.options.providers)
+            return
+        yield from objects.of_sharing(old or {}, new)
+        if earlier:
+            # A change of the Account's own defaults is shown once, on the Account.
+            old_account, new_account = (
+                _valid_spec(self.cache.get(side.account_key)) or {} for side in (earlier, after)
+            )
+            yield from objects.of_deletion(earlier, after, old_account, new_account)
+        if old is not None:
+            yield from objects.of_management(old, new)
+
+    def _add_losses(self, entry: Entry, earlier: Object, after: Object) -> None:
+        """Says who loses a right, a variable or a subscription."""
+        old, new = (_valid_spec(side) or {} for side in (earlier, after))
+        if any(change.field == SHARED_WITH for change in entry.changes):
+            entry.notes += objects.lost_rights(old, new, after.key.namespace, earlier.status)
+        entry.notes += objects.lost_variables(earlier, after)
         withdraws = any(change.action == "withdraw" for change in entry.changes)
-        if withdraws and (lost := list(objects.lost_subscribers(Object(old_key, raw), after))):
+        if withdraws and (lost := list(objects.lost_subscribers(earlier, after))):
             entry.notes += lost
-        elif not has_cluster:
-            _add_unseen_revocation(entry, _valid_spec(old_key, raw) or {}, after.spec)
+        elif not self.has_cluster:
+            _add_unseen_revocation(entry, old, new)
+
+
+def _add_changes(entry: Entry, changes: list[Change]) -> None:
+    entry.changes += changes
+    if changes and entry.action is Action.NONE:
+        entry.action = Action.CHANGE
 
 
 def _add_unseen_revocation(entry: Entry, old: Json, new: Json) -> None:
     """Marks a narrower `allowedNamespaces`, since only a cluster knows who subscribes under it."""
     field = "allowedNamespaces"
     if objects.admits_more(new.get(field), old.get(field)):
-        entry.changes.append(objects.change(field, old[field], new.get(field), Risk.LOSES_DATA))
-        entry.action = Action.CHANGE if entry.action is Action.NONE else entry.action
+        _add_changes(entry, [objects.change(field, old[field], new.get(field), Risk.LOSES_DATA)])
         entry.notes.append(
             "A namespace that is no longer admitted loses its subscriptions. "
             "Use --cluster to see whether it has any."
         )
 
 
-def _weakened_guards(
-    after: Object,
-    old_key: ObjectKey,
-    before: Mapping[ObjectKey, Json],
-    cache: Cache,
-    options: Options,
-) -> Iterator[Change]:
-    key = after.key
-    if key.kind == NAMESPACE:
-        known = (key for key in before if key.kind == ACCOUNT.name)
-        accounts = (
-            account for account in cache.objects(known) if _valid_spec(account.key, account.raw)
-        )
-        if key in before:
-            yield from objects.of_labels(Object(key, before[key]).labels, after.labels, accounts)
-        return
-    old, new = _valid_spec(key, before.get(old_key)), _valid_spec(key, after.raw) or {}
-    if key.kind == ACCOUNT.name:
-        yield from of_account(old or {}, new, options.providers)
-        return
-    yield from objects.of_sharing(old or {}, new)
-    if old_key in before:
-        earlier = Object(old_key, before[old_key])
-        # A change of the Account's own defaults is shown once, on the Account.
-        old_account, new_account = (
-            _valid_spec(side.account_key, cache.store.get(side.account_key)) or {}
-            for side in (earlier, after)
-        )
-        yield from objects.of_deletion(earlier, after, old_account, new_account)
-    if old is not None:
-        yield from objects.of_management(old, new)
-
-
-def _former_key(entry: Entry, obj: Object, before: Mapping[ObjectKey, Json]) -> ObjectKey:
-    """Returns the object's key before the change, which may rename it or revert a rename."""
-    if obj.key in before:
-        return obj.key
-    candidates = before if entry.action is Action.ADOPT else ()
-    reverted = (key for key in candidates if Object(key, before[key]).renamed_from == obj.key)
-    return obj.renamed_from or next(reverted, obj.key)
-
-
-def _valid_spec(key: ObjectKey, raw: Json | None) -> Json | None:
+def _valid_spec(obj: Object | None) -> Json | None:
     with suppress(SpecError):
-        return None if raw is None else parse_spec(KINDS[key.kind], raw.get("spec"))
+        return None if obj is None else parse_spec(obj.kind, obj.raw.get("spec"))
     return None
