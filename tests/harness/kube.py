@@ -1,6 +1,7 @@
 """A small synchronous Kubernetes client. Objects are plain dicts."""
 
 import json
+from functools import partial
 from urllib.parse import urlencode
 
 import urllib3
@@ -173,7 +174,9 @@ class Kube:
             self.apply(crd)
         self.setpoint_kinds = [crd["spec"]["names"]["kind"] for crd in crds]
         for kind in self.setpoint_kinds:
-            eventually(lambda kind=kind: self.list(kind) is not None, retry_on=(KubeError,))
+            # If this list hangs, the server ends it after 5 s, and it is sent again.
+            first_list = partial(self.request, "GET", self.path(kind), timeout="5s")
+            eventually(first_list, f"the first list of {kind}", retry_on=(KubeError,))
 
 
 def summary(found):
