@@ -20,8 +20,6 @@ from setpoint.controller.kube.keys import ObjectKey
 from setpoint.controller.offline.rehearsal import Trace
 from setpoint.controller.offline.scene import Files
 from setpoint.crds.base import Json
-from setpoint.crds.names import aws_name
-from setpoint.crds.validation import SpecError, parse_spec
 from setpoint.providers.errors import ProviderError
 from setpoint.providers.state import Risk
 
@@ -44,16 +42,6 @@ def earlier_deletions(
                     yield f"{what}, due at {due}, waits. {wait}"
 
 
-def _only_status_has_name(obj: Object, cache: Cache) -> bool:
-    """Returns whether the spec alone would give the resource another name than it has."""
-    with suppress(ProviderError, SpecError):
-        prefix = account_policy(obj, cache).prefix
-        spec = parse_spec(obj.kind, obj.spec)
-        name = aws_name(obj.kind, (obj.renamed_from or obj.key).name, spec, prefix)
-        return name != obj.ownership.name
-    return True
-
-
 def _would_be_retained(obj: Object, cache: Cache) -> bool:
     policy = own_policy(obj)
     with suppress(ProviderError):
@@ -64,7 +52,8 @@ def _would_be_retained(obj: Object, cache: Cache) -> bool:
 def note_succession(entry: Entry, trace: Trace, cache: Cache, options: Options) -> None:
     """Adds to an entry what a rename or a delay does to the deletion of its resource."""
     obj = trace.last_seen
-    if "Adopted" in trace.events and obj.renamed_from and _only_status_has_name(obj, cache):
+    is_heir = "Adopted" in trace.events and obj.renamed_from
+    if is_heir and succession.name_in_spec(obj, cache) != obj.ownership.name:
         entry.notes.append(
             "Warning: the manifest no longer gives the resource's name, so a restore or a plan "
             f"without the cluster would make another. Set name: {obj.ownership.name} now."

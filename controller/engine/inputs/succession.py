@@ -99,11 +99,17 @@ def asks_too_late(obj: Object, deleted: Object, cache: Cache) -> bool:
     made_its_own = own.phase is Phase.OWNED and own.create_requested_at
     if not (made_its_own and theirs.claimed) or own.same_resource(theirs):
         return False
+    asked = name_in_spec(obj, cache)
+    return asked != own.name if asked else "name" not in obj.spec
+
+
+def name_in_spec(obj: Object, cache: Cache) -> str:
+    """Returns the AWS name that the object would get with no status, or "" if that is unknown."""
     with suppress(ProviderError, SpecError):
         prefix = account_policy(obj, cache).prefix
-        spec = parse_spec(obj.kind, obj.spec, own.managed)
-        return aws_name(obj.kind, deleted.key.name, spec, prefix) != own.name
-    return "name" not in obj.spec
+        spec = parse_spec(obj.kind, obj.spec, obj.ownership.managed)
+        return aws_name(obj.kind, (obj.renamed_from or obj.key).name, spec, prefix)
+    return ""
 
 
 def successor(deleted: Object, cache: Cache, options: Options) -> ObjectKey | NotYet | None:
