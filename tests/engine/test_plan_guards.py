@@ -153,9 +153,9 @@ async def test_a_weaker_object_is_a_marked_change(plan, kind, strict, weak, fiel
     old, new = ([account(), manifest(kind, "thing", **spec)] for spec in (strict, weak))
     made = await plan(old, new)
     assert (marked(made), made.exit_status) == ({("thing", field): risk}, 2)
-    # To manage it again is to be able to delete it, and to admit fewer may unsubscribe some.
-    if field not in ("mode", "allowedNamespaces"):
-        assert (await plan(new, old)).exit_status == 0
+    if field != "mode":  # To manage it again is to be able to delete it.
+        may_unsubscribe = field == "allowedNamespaces" and not plan.has_cluster
+        assert (await plan(new, old)).exit_status == (2 if may_unsubscribe else 0)
 
 
 @pytest.mark.parametrize("name", ["news", "renamed"])

@@ -267,8 +267,8 @@ async def test_the_controllers_policy_allows_every_call_that_it_makes(platform):
                     ask("iam:PassRole", held.arn, pods),
                 )
     simulator.check(allowed=requests)
-    unused = rights_for_roles() - {one.action for one in requests}
-    assert not unused, "Declare the setting that needs it above, or take the right away."
+    cure = "If a right is never used, declare the setting that needs it above, or take it away."
+    assert rights_for_roles() == {one.action for one in requests}, cure
 
 
 def test_the_controller_cannot_raise_anyones_rights():
